@@ -1,0 +1,1 @@
+"""Plain Python around the kernels: thresholds, planning, threads, limits and progress."""

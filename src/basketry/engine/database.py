@@ -1,0 +1,170 @@
+"""Transactions as integers, in the form that every search starts from.
+
+A *code* is a label's place in sorted order, and is what results hold. An *item* is a code's rank by
+falling count, and is what searches use: at any threshold, the frequent items are the first ones,
+and a row's frequent items are a prefix of it.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from basketry.engine.lists import PADDING, Flags, Int32s, Int64s, Lists, spans, starts_from
+from basketry.engine.threads import run_all
+from basketry.kernels import matrix as kernels
+from basketry.kernels.matrix import Matrix
+
+BLOCK_BITS = 512
+COLUMN_BYTES = 128 << 20
+"""The most memory that optional columns take."""
+CHEAP_COLUMN_BYTES = 4 << 20
+COMMON_SHARE = 256
+"""Scanning a column beats walking an item's rows once one row in this many has the item."""
+CACHED_ENTRIES = 1 << 16
+ENTRIES_PER_JOB = 1 << 20
+
+
+def aligned_words(n_bitsets: int, words: int) -> Int64s:
+    """Zeroed bitsets that start on vector boundaries."""
+    memory = np.zeros(n_bitsets * words + 8, np.int64)
+    skip = -memory.ctypes.data % 64 // 8
+    return memory[skip : skip + n_bitsets * words].reshape(n_bitsets, words)
+
+
+def words_for(n_rows: int) -> int:
+    return max(1, -(-n_rows // BLOCK_BITS)) * (BLOCK_BITS // 64)
+
+
+def set_first_bits(bitset: Int64s, n_bits: int) -> Int64s:
+    whole, rest = divmod(n_bits, 64)
+    bitset[:whole] = -1
+    bitset[whole : whole + 1] = (1 << rest) - 1
+    return bitset
+
+
+@dataclass(frozen=True)
+class Database:
+    rows: Lists
+    """Each row's items, ascending."""
+    holders: Lists
+    """Each item's rows, ascending."""
+    codes: Int32s
+    """Each item's code."""
+
+    @staticmethod
+    def build(raw: Lists, n_codes: int, order: Int32s | None = None) -> "Database":
+        """Index rows of codes, which may be unsorted and repeat.
+
+        `order` fixes the items' codes, and drops the codes that it leaves out.
+        """
+        counts, last_row = np.zeros(n_codes, np.int64), np.full(n_codes, -1, np.int32)
+        run_all([partial(kernels.count_distinct, raw.starts, raw.codes, len(raw), last_row, counts)])
+        if order is None:
+            order = np.argsort(-counts, kind="stable").astype(np.int32)
+        item_starts = starts_from(counts[order])
+        holders = Lists(item_starts, np.empty(item_starts[-1], np.int32))
+        next_free = np.full(n_codes, -1, np.int64)
+        next_free[order] = item_starts[:-1]
+        row_starts = np.zeros(len(raw) + 1, np.int64)
+        last_row.fill(-1)
+        arrays = (last_row, next_free, holders.codes, row_starts)
+        run_all([partial(kernels.list_rows, raw.starts, raw.codes, len(raw), *arrays)])
+        row_items = np.empty(item_starts[-1] + PADDING, np.int32)[:-PADDING]
+        database = Database(Lists(row_starts, row_items), holders, order)
+        database._fill_rows()
+        return database
+
+    def _fill_rows(self) -> None:
+        matrix, n_items = self.matrix(), len(self.codes)
+        next_free = self.rows.starts.copy()
+        # Each tile visits every item, so it must hold several entries an item to be worth it.
+        tile_entries = max(CACHED_ENTRIES, 8 * n_items)
+        tile = max(1, tile_entries * self.n_rows // max(1, len(self.rows.codes)))
+
+        def fill(start: int, stop: int) -> None:
+            cursors = np.empty(n_items, np.int64)
+            kernels.list_items(matrix, n_items, start, stop, tile, cursors, next_free)
+
+        ranges = spans(self.rows.starts, max(ENTRIES_PER_JOB, tile_entries))
+        run_all([partial(fill, *rows) for rows in ranges])
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickling rebuilds the rows, since a plain copy would lose their padding."""
+        return Database.build, (self.coded_rows(), len(self.items_by_code), self.codes)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def counts(self) -> Int64s:
+        return self.holders.lengths
+
+    @cached_property
+    def items_by_code(self) -> Int32s:
+        items = np.full(self.codes.max(initial=-1) + 1, -1, np.int32)
+        items[self.codes] = np.arange(len(self.codes))
+        return items
+
+    def coded_rows(self, rows: Int64s | None = None) -> Lists:
+        lists = self.rows if rows is None else self.rows.take(rows)
+        return Lists(lists.starts, self.codes[lists.codes])
+
+    def n_frequent(self, min_count: int) -> int:
+        """How many items there are up to the last frequent one."""
+        frequent = np.flatnonzero(self.counts >= min_count)
+        return int(frequent[-1]) + 1 if len(frequent) else 0
+
+    def rows_of(self, item: int) -> Int32s:
+        return self.holders.codes[self.holders.starts[item] : self.holders.starts[item + 1]]
+
+    def matching(self, all_of: list[int], any_of: list[int], none_of: list[int]) -> Flags:
+        """For each row, whether its items meet the three conditions."""
+        matches = np.full(self.n_rows, not any_of)
+        for item in any_of:
+            matches[self.rows_of(item)] = True
+        for item in none_of:
+            matches[self.rows_of(item)] = False
+        for item in all_of:
+            has_item = np.zeros(self.n_rows, np.bool_)
+            has_item[self.rows_of(item)] = True
+            matches &= has_item
+        return matches
+
+    def restricted(self, required: list[int], excluded: list[int]) -> "Database":
+        """The rows that have the required items, less both sorts of item. Items keep their ranks."""
+        rows = self.rows
+        if required:
+            rows = rows.take(np.flatnonzero(self.matching(required, [], [])))
+        wanted = np.ones(len(self.codes), np.bool_)
+        wanted[required + excluded] = False
+        ranks = np.arange(len(self.codes), dtype=np.int32)
+        narrowed = Database.build(rows.keeping(wanted), len(ranks), ranks)
+        return Database(narrowed.rows, narrowed.holders, self.codes)
+
+    def worth_a_column(self, n_items: int) -> Flags:
+        """Which of the first items should have a column when cells are searched."""
+        column_bytes = 8 * words_for(self.n_rows)
+        common = self.counts[:n_items] * COMMON_SHARE >= self.n_rows
+        common[: CHEAP_COLUMN_BYTES // column_bytes] = True
+        return common & (np.cumsum(common) * column_bytes <= COLUMN_BYTES)
+
+    def matrix(self, with_column: Flags | None = None) -> Matrix:
+        """The kernels' view, with columns for the flagged items."""
+        matrix = Matrix(
+            n_rows=self.n_rows,
+            row_starts=self.rows.starts,
+            row_items=self.rows.codes,
+            item_starts=self.holders.starts,
+            item_rows=self.holders.codes,
+        )
+        if with_column is not None:
+            words = matrix.words = words_for(self.n_rows)
+            bitsets = aligned_words(1 + np.count_nonzero(with_column), words)
+            matrix.every_row = set_first_bits(bitsets[0], self.n_rows)  # keeps the rest alive too
+            addresses = bitsets.ctypes.data + 8 * words * np.cumsum(with_column)
+            matrix.columns = np.where(with_column, addresses, 0)
+            ranges = spans(self.holders.starts[: len(with_column) + 1], ENTRIES_PER_JOB // 2)
+            run_all([partial(kernels.fill_columns, matrix, *items) for items in ranges])
+        return matrix

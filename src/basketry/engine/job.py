@@ -1,0 +1,108 @@
+"""What every long computation runs under: a thread count, limits and a progress display."""
+
+import contextlib
+import math
+import os
+import time
+from collections.abc import Generator, Iterator
+from contextvars import ContextVar, copy_context
+from dataclasses import dataclass, field, replace
+from typing import TypedDict, TypeVar
+
+from basketry.engine.progress import ProgressDisplay
+from basketry.engine.thresholds import real_number, whole_number
+from basketry.errors import BasketryError, TimeLimitError
+
+MAX_PATTERNS = 100_000_000
+MOST_THREADS = 1024
+
+Batch = TypeVar("Batch")
+
+
+class RunOptions(TypedDict, total=False):
+    """The options of `Job.start`, as keywords of the public functions."""
+
+    threads: int | None
+    time_limit: float | None
+    progress: bool
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Job:
+    threads: int = field(default_factory=available_cores)
+    max_patterns: int | None = None
+    time_limit: float = math.inf
+    deadline: float = math.inf
+    display: ProgressDisplay | None = None
+
+    @staticmethod
+    def start(
+        max_patterns: int | None = None,
+        *,
+        threads: int | None = None,
+        time_limit: float | None = None,
+        progress: bool = True,
+    ) -> "Job":
+        """Check a user's options and start the clock."""
+        if max_patterns is not None:
+            max_patterns = whole_number("max_patterns", max_patterns, least=0)
+        if threads is not None:
+            threads = whole_number("threads", threads, least=1, most=MOST_THREADS)
+        seconds = math.inf if time_limit is None else real_number("time_limit", time_limit)
+        if seconds <= 0:
+            raise BasketryError(f"time_limit must be above 0 seconds, not {time_limit!r}.")
+        display = ProgressDisplay() if progress else None
+        deadline = time.monotonic() + seconds
+        return Job(threads or available_cores(), max_patterns, seconds, deadline, display)
+
+    def within(self, seconds: float) -> "Job":
+        """A quiet job for a side computation that may be given up."""
+        deadline = min(self.deadline, time.monotonic() + seconds)
+        return replace(self, deadline=deadline, display=None)
+
+    def tick(self, done: float, n_found: int | None = None) -> None:
+        """Called while waiting for workers, with the share of the current step that is done."""
+        if time.monotonic() > self.deadline:
+            raise TimeLimitError(
+                f"not finished within time_limit={self.time_limit:g} seconds. "
+                f"Raise the limit or the threshold, or set max_length."
+            )
+        if self.display:
+            self.display.show(done, n_found)
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator["Job"]:
+        """Make this the job of all work in the block."""
+        token = _current.set(self)
+        try:
+            yield self
+        finally:
+            _current.reset(token)
+            if self.display and self.display is not current_job().display:
+                self.display.close()
+
+    def streaming(self, batches: Iterator[Batch]) -> Generator[Batch, None, None]:
+        """Make this the job of a generator's work, but not of what its consumer does meanwhile."""
+        context = copy_context()
+        context.run(_current.set, self)
+        try:
+            while (batch := context.run(next, batches, None)) is not None:
+                yield batch
+        finally:
+            if isinstance(batches, Generator):
+                batches.close()
+            if self.display:
+                self.display.close()
+
+
+_current: ContextVar[Job | None] = ContextVar("job", default=None)
+
+
+def current_job() -> Job:
+    return _current.get() or Job()

@@ -1,0 +1,68 @@
+"""Running kernels on threads while the calling thread stays free for Ctrl-C and progress.
+
+Threads are started for each piece of work and never pooled, which is what keeps calls from several
+threads, and after a fork, independent of each other.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+from basketry.engine.job import current_job
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+POLL_SECONDS = 0.02
+
+
+def in_background(function: Callable[..., Result], *args: Any) -> Future[Result]:
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(function(*args))
+        except BaseException as error:
+            future.set_exception(error)
+
+    # A daemon, so that an interrupted program can exit without waiting for a kernel.
+    threading.Thread(target=run, name="basketry", daemon=True).start()
+    return future
+
+
+def run_all(steps: Sequence[Callable[[], object]]) -> None:
+    """Run independent steps on the current job's threads."""
+    job, waiting = current_job(), deque(steps)
+
+    def work() -> None:
+        while True:
+            try:
+                step = waiting.popleft()
+            except IndexError:
+                return
+            step()
+
+    try:
+        for future in [in_background(work) for _ in range(min(job.threads, len(steps)))]:
+            while True:
+                try:
+                    future.result(POLL_SECONDS)
+                    break
+                except TimeoutError:
+                    job.tick(1 - len(waiting) / len(steps))
+    finally:
+        waiting.clear()
+
+
+def map_ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`, but working on the next few items while the caller uses a result."""
+    pending: deque[Future[Result]] = deque()
+    ahead = min(current_job().threads, 4)
+    for item in items:
+        pending.append(in_background(function, item))
+        if len(pending) >= ahead:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()

@@ -1,0 +1,1 @@
+"""Compiled loops over integers. This is the only package that imports Numba."""

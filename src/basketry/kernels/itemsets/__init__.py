@@ -1,0 +1,1 @@
+"""The one depth-first search behind every family of itemsets. Start reading at `search`."""

@@ -1,0 +1,136 @@
+"""The `COLUMNS` layout: one bitset of rows for each item, and a *cover* of the node's own rows.
+
+A child shares its parent's columns and narrows only the cover, until so few rows are left that
+squeezing the others out of every column pays.
+"""
+
+from basketry.kernels.arena import allocate, int64s
+from basketry.kernels.bitsets import count_common, intersect, is_subset, squeeze, words_for
+from basketry.kernels.itemsets.node import CLOSED, COLUMNS, MAXIMAL, Node, Search
+from basketry.kernels.native.compiler import helper, inlined
+from basketry.kernels.native.machine import WORD_BITS, fill_bytes, low_bits
+from basketry.kernels.native.types import Int64s
+
+FEW_CANDIDATES = 3
+"""With no more than these, a subtree is too small to repay an exact count of its rivals."""
+SQUEEZE_COST = 24
+"""Squeezing a word takes about as long as counting it this many times."""
+
+
+@inlined
+def _count_range(search: Search, node: Node, start: int, stop: int, child: Node) -> None:
+    columns, cover, words, min_count = node.columns, child.cover, node.words, search.min_count
+    sources, counts, n_found = child.sources, child.counts, child.n_items
+    for other in range(start, stop):
+        count = count_common(cover, columns[other], words)
+        sources[n_found], counts[n_found] = other, count
+        n_found += count >= min_count
+    child.n_items = n_found
+
+
+@inlined
+def _take_all_candidates(search: Search, node: Node, child: Node) -> bool:
+    """If the candidates are frequent all together, only their union can be maximal: jump there."""
+    if child.n_items < 2:
+        joint = child.cover
+    else:
+        joint = int64s(search.arena, node.words)
+    narrowed, count = child.cover, child.count
+    for index in range(child.n_items - 1, -1, -1):
+        count = intersect(joint, narrowed, node.columns[child.sources[index]], node.words)
+        narrowed = joint
+        if count < search.min_count:
+            return False
+    child.cover, child.count = narrowed, count
+    for index in range(child.n_items):
+        child.counts[index] = count
+    return True
+
+
+@inlined
+def _has_frequent_rival(search: Search, node: Node, position: int, child: Node) -> bool:
+    for rival in range(position + 1, node.n_items):
+        if count_common(child.cover, node.columns[rival], node.words) >= search.min_count:
+            return True
+    return False
+
+
+@inlined
+def _has_perfect_rival(node: Node, position: int, child: Node) -> bool:
+    for rival in range(position + 1, node.n_items):
+        if node.counts[rival] >= child.count and is_subset(
+            child.cover, node.columns[rival], node.words
+        ):
+            return True
+    return False
+
+
+@inlined
+def _inherit_rivals(node: Node, position: int, child: Node) -> None:
+    """Keep the rivals uncounted, with upper bounds. None of them is in all the child's rows."""
+    n_found = child.n_items
+    for rival in range(position + 1, node.n_items):
+        child.sources[n_found] = rival
+        child.counts[n_found] = min(node.counts[rival], child.count - 1)
+        n_found += 1
+    child.n_items = n_found
+
+
+@helper
+def count_in_columns(search: Search, node: Node, position: int, child: Node) -> bool:
+    """List the positions that are frequent together with `position`, with their counts.
+
+    Returns False if it finds on the way that the child's subtree holds nothing to report.
+    """
+    child.cover = int64s(search.arena, node.words)
+    intersect(child.cover, node.cover, node.columns[position], node.words)
+    if search.family == CLOSED and _has_perfect_rival(node, position, child):
+        return False
+    child.n_items = 0
+    _count_range(search, node, 0, position, child)
+    if search.family == MAXIMAL:
+        if _take_all_candidates(search, node, child):
+            return not _has_frequent_rival(search, node, position, child)
+        _count_range(search, node, position + 1, node.n_items, child)
+    elif search.family == CLOSED and child.n_items > FEW_CANDIDATES:
+        _count_range(search, node, position + 1, node.n_items, child)
+    elif search.family == CLOSED and child.n_items:
+        _inherit_rivals(node, position, child)
+    return True
+
+
+@helper
+def allocate_columns(search: Search, child: Node, n_rows: int) -> Int64s:
+    """Give the child empty columns, back to back, and a cover of all its rows."""
+    child.layout = COLUMNS
+    words = child.words = words_for(n_rows)
+    cells = int64s(search.arena, (child.n_items + 1) * words)
+    fill_bytes(cells, 0, 8 * (child.n_items + 1) * words)
+    child.columns = allocate(search.arena, 8 * child.n_items)
+    for index in range(child.n_items):
+        child.columns[index] = cells + index * words
+    child.cover = cells + child.n_items * words
+    for word in range((n_rows + WORD_BITS - 1) >> 6):
+        child.cover[word] = low_bits(n_rows - word * WORD_BITS)
+    return cells
+
+
+@helper
+def _squeeze_columns(search: Search, node: Node, child: Node) -> None:
+    keep = child.cover
+    allocate_columns(search, child, child.count + 1)  # the spare row takes what squeeze overruns
+    child.cover[child.count >> 6] &= low_bits(child.count & 63)
+    for index in range(child.n_items):
+        squeeze(child.columns[index], node.columns[child.sources[index]], keep, node.words)
+
+
+@inlined
+def columns_to_columns(search: Search, node: Node, child: Node, uses: int) -> None:
+    """Hand columns down to a child that will count each of them about `uses` times."""
+    if uses * (node.words - words_for(child.count + 1)) > SQUEEZE_COST * node.words:
+        _squeeze_columns(search, node, child)
+        return
+    child.layout, child.words = COLUMNS, node.words
+    child.columns = allocate(search.arena, 8 * child.n_items)
+    for index in range(child.n_items):
+        child.columns[index] = node.columns[child.sources[index]]

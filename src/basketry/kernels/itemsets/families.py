@@ -1,0 +1,90 @@
+"""Membership in the four families that are defined by which cells are empty.
+
+Essential sets need a *private* row for each member: one where it is the only member present (the
+test of FMEP). Generators need the mirror image, a row where it is the only member absent. A cell
+only shrinks as the set grows, so each node keeps a witness for each member, and a child looks
+further only when its new item spoils that witness.
+"""
+
+from basketry.kernels.arena import int64s
+from basketry.kernels.cells import ABSENT, PRESENT, find_witness, narrow
+from basketry.kernels.itemsets.node import ESSENTIAL, GENERATORS, NON_DERIVABLE, Node, Search
+from basketry.kernels.native.compiler import helper, inlined
+from basketry.kernels.native.machine import WORD_BITS, bit_length, popcount
+from basketry.kernels.output import check_stop
+
+
+@helper
+def _each_member_stands_out(search: Search, node: Node, child: Node, others: int) -> bool:
+    """Has each member a row where it alone differs from the `others`, which all have that flip?"""
+    data, path, length, flips = search.data, search.reporter.path, search.reporter.length, search.flips
+    newest = path[length - 1]
+    inherited = node.witnesses
+    witnesses = child.witnesses = int64s(search.arena, 2 * length)
+    n_inherited = length - 1 if node.depth else 0
+    # The search itself drops a candidate whose count shows that either newest item is idle.
+    n_tested = length - 2 if others == PRESENT and node.depth else length
+    for member in range(n_tested, length):
+        witnesses[2 * member] = witnesses[2 * member + 1] = 0
+    for member in range(n_tested):
+        word = rows = resume = 0
+        if member < n_inherited and inherited[2 * member + 1]:
+            word, rows = inherited[2 * member], inherited[2 * member + 1]
+            resume = word * WORD_BITS + bit_length(rows)
+            rows = narrow(data, newest, others, word, rows)
+        if rows == 0:
+            for index in range(length):
+                flips[index] = others
+            flips[member] = ~others
+            word, rows = find_witness(data, path, flips, length, resume)
+            if rows == 0:
+                return False
+        witnesses[2 * member], witnesses[2 * member + 1] = word, rows
+    return True
+
+
+@helper
+def _is_empty(search: Search, absent: int) -> bool:
+    """Is the cell empty in which exactly the members with these bits are absent?"""
+    check_stop(search.output)
+    length = search.reporter.length
+    for member in range(length):
+        search.flips[member] = ABSENT if absent >> member & 1 else PRESENT
+    return find_witness(search.data, search.reporter.path, search.flips, length, 0)[1] == 0
+
+
+@helper
+def _is_disjunction_free(search: Search) -> bool:
+    for first in range(search.reporter.length):
+        for second in range(first + 1):
+            if _is_empty(search, 1 << first | 1 << second):
+                return False
+    return True
+
+
+@helper
+def _is_non_derivable(search: Search) -> bool:
+    for parity in range(2):
+        has_empty_cell = False
+        for absent in range(1, 1 << search.reporter.length):
+            if popcount(absent) & 1 == parity and _is_empty(search, absent):
+                has_empty_cell = True
+                break
+        if not has_empty_cell:
+            return True
+    return False
+
+
+@inlined
+def belongs(search: Search, node: Node, child: Node) -> bool:
+    """Does the path, which is frequent and ends in the child's item, belong to the family?"""
+    if search.family == ESSENTIAL:
+        return _each_member_stands_out(search, node, child, ABSENT)
+    if search.family == GENERATORS:
+        return _each_member_stands_out(search, node, child, PRESENT)
+    # Both remaining families are non-derivable: half of their 2^length cells hold a row.
+    if search.reporter.length > bit_length(search.data.n_rows) + 1:
+        return False
+    if search.family == NON_DERIVABLE:
+        return _is_non_derivable(search)
+    return _is_disjunction_free(search)

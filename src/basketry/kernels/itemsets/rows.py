@@ -1,0 +1,141 @@
+"""The `ROWS` layout, for sparse nodes: a matrix whose rows list positions.
+
+Work is proportional to the entries, however many items there are. A child first gathers its rows
+into one flat list of entries, so that the loops over them do not branch at the end of each row.
+"""
+
+from basketry.kernels.arena import allocate, int32s, int64s
+from basketry.kernels.bitsets import words_for
+from basketry.kernels.itemsets.columns import allocate_columns
+from basketry.kernels.itemsets.node import ROWS, Node, Search, has_rivals, sort_by
+from basketry.kernels.matrix import Matrix, scatter
+from basketry.kernels.native.compiler import helper, inlined
+from basketry.kernels.native.machine import WORD_BITS, fill_bytes, low_bits, popcount, prefetch
+from basketry.kernels.native.types import size_of
+from basketry.kernels.native.vectors import N_LANES, lanes_below, lanes_of, load_lanes, store_lanes
+
+SPARSE_BELOW = 64
+"""Columns pay off once one cell in this many is set."""
+SMALL_WORDS = 1 << 13
+"""Columns that are this small together pay off at any density."""
+PREFETCH_DISTANCE = 16
+MATRIX_BYTES = size_of(Matrix)
+
+
+@helper
+def _gather(search: Search, matrix: Matrix, position: int, limit: int, child: Node) -> None:
+    """List the entries below `limit` of the rows that hold `position`."""
+    rows = matrix.item_rows + matrix.item_starts[position]
+    row_starts, row_items, n_rows = matrix.row_starts, matrix.row_items, child.count
+    starts = int64s(search.arena, n_rows + PREFETCH_DISTANCE)
+    lengths = int32s(search.arena, n_rows)
+    capacity = N_LANES
+    for index in range(n_rows):
+        start = row_starts[rows[index]]
+        length = min(row_starts[rows[index] + 1] - start, limit)
+        starts[index], lengths[index] = start, length
+        capacity += length
+    positions = child.entry_positions = int32s(search.arena, capacity)
+    owners = child.entry_rows = int32s(search.arena, capacity)
+    n_entries = n_used = 0
+    for index in range(n_rows):
+        prefetch(row_items + starts[index + PREFETCH_DISTANCE])
+        source, remaining, before = row_items + starts[index], lengths[index] + 0, n_entries
+        while True:
+            values = load_lanes(source)
+            taken = popcount(lanes_below(values, lanes_of(limit)) & low_bits(remaining))
+            store_lanes(positions + n_entries, values)
+            store_lanes(owners + n_entries, lanes_of(n_used))
+            n_entries += taken
+            if taken < N_LANES:
+                break
+            source = source + N_LANES
+            remaining -= N_LANES
+        n_used += n_entries > before
+    child.n_entries, child.n_rows = n_entries, n_used
+
+
+@helper
+def count_in_rows(search: Search, node: Node, position: int, child: Node) -> None:
+    """List the positions that are frequent together with `position`, with their counts."""
+    limit = node.n_items if has_rivals(search) else position
+    _gather(search, node.matrix, position, limit, child)
+    tallies, min_count = search.by_position, search.min_count
+    positions, sources, n_entries = child.entry_positions, child.sources, child.n_entries
+    n_found = 0
+    for entry in range(n_entries):
+        other = positions[entry]
+        tally = tallies[other] + 1
+        tallies[other] = tally
+        if tally == min_count and other != position:
+            sources[n_found] = other
+            n_found += 1
+    for index in range(n_found):
+        child.counts[index] = tallies[sources[index]]
+    child.n_items = n_found
+    sort_by(sources, child.counts, n_found, 1)
+    if limit < N_LANES * n_entries:
+        fill_bytes(tallies, 0, 4 * limit)
+    else:
+        for entry in range(n_entries):
+            tallies[positions[entry]] = 0
+
+
+@inlined
+def is_sparse(child: Node) -> bool:
+    n_entries = 0
+    for index in range(child.n_items):
+        n_entries += child.counts[index]
+    n_words = child.n_items * words_for(child.n_rows)
+    return n_words > SMALL_WORDS and n_entries * SPARSE_BELOW < n_words * WORD_BITS
+
+
+@helper
+def _renumber_entries(search: Search, child: Node) -> None:
+    """Keep the entries of the child's items, under their positions in the child."""
+    renamed, positions, owners = search.by_position, child.entry_positions, child.entry_rows
+    for index in range(child.n_items):
+        renamed[child.sources[index]] = index + 1
+    kept = 0
+    for entry in range(child.n_entries):
+        name = renamed[positions[entry]]
+        positions[kept], owners[kept] = name - 1, owners[entry]
+        kept += name != 0
+    child.n_entries = kept
+    for index in range(child.n_items):
+        renamed[child.sources[index]] = 0
+
+
+@helper
+def rows_to_columns(search: Search, child: Node) -> None:
+    _renumber_entries(search, child)
+    cells = allocate_columns(search, child, child.n_rows)
+    positions, owners, words = child.entry_positions, child.entry_rows, child.words
+    for entry in range(child.n_entries):
+        row = owners[entry]
+        cells[positions[entry] * words + (row >> 6)] |= 1 << (row & 63)
+
+
+@inlined
+def _new_matrix(search: Search) -> Matrix:
+    return allocate(search.arena, MATRIX_BYTES)
+
+
+@helper
+def rows_to_rows(search: Search, child: Node) -> None:
+    _renumber_entries(search, child)
+    child.layout = ROWS
+    matrix = child.matrix = _new_matrix(search)
+    row_starts = matrix.row_starts = int64s(search.arena, child.n_rows + 1)
+    fill_bytes(row_starts, 0, 8 * (child.n_rows + 1))
+    for entry in range(child.n_entries):
+        row_starts[child.entry_rows[entry] + 1] = entry + 1
+    for row in range(child.n_rows):
+        row_starts[row + 1] = max(row_starts[row + 1], row_starts[row])
+    # Each list's cursor sits one place up, so that filling the lists leaves their starts behind.
+    starts = matrix.item_starts = int64s(search.arena, child.n_items + 2)
+    starts[0] = starts[1] = 0
+    for index in range(child.n_items):
+        starts[index + 2] = starts[index + 1] + child.counts[index]
+    matrix.row_items, matrix.item_rows = child.entry_positions, child.entry_rows
+    scatter(row_starts, matrix.row_items, child.n_rows, starts + 1, matrix.item_rows)

@@ -1,0 +1,212 @@
+"""The depth-first walk of the set-enumeration tree, for every family and layout.
+
+Each child goes through the same steps: test it against the family, count the other items in its
+rows, sort those into perfect extensions, candidates and rivals, report it, and give it the layout
+that suits what is left. `node` explains the terms.
+"""
+
+from basketry.kernels.arena import allocate, int32s
+from basketry.kernels.itemsets.columns import columns_to_columns, count_in_columns
+from basketry.kernels.itemsets.families import belongs
+from basketry.kernels.itemsets.masks import columns_to_masks, count_in_masks, masks_to_masks
+from basketry.kernels.itemsets.node import (
+    CLOSED,
+    COLUMNS,
+    DISJUNCTION_FREE,
+    ESSENTIAL,
+    FREQUENT,
+    GENERATORS,
+    MASKS,
+    MAXIMAL,
+    NON_DERIVABLE,
+    ROWS,
+    Node,
+    Search,
+    has_rivals,
+    keeps_item_order,
+    sort_by,
+)
+from basketry.kernels.itemsets.reporter import can_grow, push_optional, report
+from basketry.kernels.itemsets.rows import count_in_rows, is_sparse, rows_to_columns, rows_to_rows
+from basketry.kernels.itemsets.table import report_table, table_width
+from basketry.kernels.native.compiler import helper, inlined, kernel
+from basketry.kernels.native.machine import WORD_BITS
+from basketry.kernels.native.types import size_of
+from basketry.kernels.output import check_stop, claim_task
+from basketry.kernels.path import push
+
+NODE_BYTES = size_of(Node)
+MOST_MASK_ROWS = 1 << 21
+"""Each worker holds its own masks; taller nodes stay in columns, which are far smaller."""
+ROWS_PER_SET = 8
+"""Masks repay their making once the subtree has one set for this many rows."""
+
+
+@inlined
+def _new_child(search: Search, node: Node) -> Node:
+    return allocate(search.arena, NODE_BYTES)
+
+
+@inlined
+def _in_family(search: Search, node: Node, child: Node) -> bool:
+    return not ESSENTIAL <= search.family <= NON_DERIVABLE or belongs(search, node, child)
+
+
+@inlined
+def _classify(search: Search, node: Node, position: int, child: Node) -> bool:
+    """Sort the counted items by role. Returns False if a rival is in all of the child's rows."""
+    family, min_count = search.family, search.min_count
+    sources, counts, items = child.sources, child.counts, child.items
+    drops_implied = (family == GENERATORS) | (family == DISJUNCTION_FREE)
+    n_kept = n_candidates = 0
+    for index in range(child.n_items):
+        source, count = sources[index], counts[index]
+        item = node.items[source]
+        if count == child.count and family <= MAXIMAL:
+            if source > position:
+                return False
+            if family == FREQUENT:
+                push_optional(search.reporter, item)
+            else:
+                push(search.reporter, item)
+            continue
+        before = node.counts[source]
+        implied = drops_implied & ((count == child.count) | (count == before))
+        keep = (min(count, before) >= min_count) & (not implied)
+        sources[n_kept], counts[n_kept], items[n_kept] = source, count, item
+        n_kept += keep
+        n_candidates += keep & (source < position)
+    child.n_items, child.n_candidates = n_kept, n_candidates
+    return True
+
+
+@inlined
+def _put_common_first(search: Search, node: Node, child: Node) -> None:
+    """Rare items then have the most candidates but the fewest rows, which keeps the tree small."""
+    if not keeps_item_order(search) and child.n_candidates > 2:
+        sort_by(child.counts, child.sources, child.n_candidates, -1)
+        for index in range(child.n_candidates):
+            child.items[index] = node.items[child.sources[index]]
+
+
+@helper
+def _expected_sets(search: Search, node: Node) -> int:
+    """A rough size of the subtree, as if its candidates were independent."""
+    room = min(search.reporter.max_length - search.reporter.length, 30)
+    count, depth = float(node.count), 0
+    while depth < min(node.n_candidates, room):
+        count *= node.counts[depth] / node.count
+        if count < search.min_count:
+            break
+        depth += 1
+    return (node.n_candidates - depth + 1) << depth
+
+
+@inlined
+def _prefers_masks(search: Search, node: Node) -> bool:
+    return (
+        search.family <= CLOSED
+        and node.n_candidates >= 5
+        and node.n_items <= WORD_BITS
+        and node.count <= MOST_MASK_ROWS
+        and _expected_sets(search, node) * ROWS_PER_SET >= node.count
+    )
+
+
+@helper
+def _lay_out(search: Search, node: Node, child: Node) -> None:
+    if node.layout == MASKS:
+        masks_to_masks(search, child)
+    elif node.layout == ROWS and is_sparse(child):
+        rows_to_rows(search, child)
+    else:
+        _put_common_first(search, node, child)
+        if node.layout == ROWS:
+            rows_to_columns(search, child)
+        else:
+            uses = 0
+            if child.n_candidates > 5:
+                uses = child.n_candidates + _expected_sets(search, child) // child.n_candidates
+            columns_to_columns(search, node, child, uses)
+
+
+@inlined
+def _count_others(search: Search, node: Node, position: int, child: Node) -> bool:
+    """Find the child's items. Returns False if its subtree holds nothing to report."""
+    if not has_rivals(search) and (
+        position == 0 or search.reporter.length >= search.reporter.max_length
+    ):
+        child.n_items = child.n_candidates = 0
+        return True
+    if node.layout == COLUMNS:
+        if not count_in_columns(search, node, position, child):
+            return False
+    elif node.layout == ROWS:
+        count_in_rows(search, node, position, child)
+    else:
+        count_in_masks(search, node, position, child)
+    return _classify(search, node, position, child)
+
+
+@helper
+def _explore(search: Search, node: Node) -> None:
+    """Report every set below the node."""
+    reporter, output, arena = search.reporter, search.output, search.arena
+    child = _new_child(search, node)
+    child.depth = node.depth + 1
+    child.items = int32s(arena, node.n_items)
+    child.counts = int32s(arena, node.n_items)
+    child.sources = int32s(arena, node.n_items)
+    is_shared = child.depth <= search.task_depth
+    first = 0
+    if node.layout == COLUMNS and _prefers_masks(search, node):
+        columns_to_masks(search, node)
+    if node.layout == MASKS:
+        first = table_width(node)
+        if not is_shared or claim_task(output):
+            report_table(search, node)
+    length, n_optional, slab, top = reporter.length, reporter.n_optional, arena.slab, arena.top
+    for position in range(first, node.n_candidates):
+        check_stop(output)
+        reporter.length, reporter.n_optional, arena.slab, arena.top = length, n_optional, slab, top
+        child.count = node.counts[position]
+        if child.count < search.min_count:
+            continue
+        push(reporter, node.items[position])
+        if not _in_family(search, node, child):
+            node.counts[position] = 0  # nor does any superset belong, so later siblings drop it
+            continue
+        if node.depth == 0:
+            output.progress = position
+        is_mine = not is_shared or claim_task(output)
+        if not is_mine and child.depth == search.task_depth:
+            continue
+        if not _count_others(search, node, position, child):
+            continue
+        if is_mine and (search.family != MAXIMAL or child.n_items == 0):
+            report(reporter, child.count)
+        if child.n_candidates and can_grow(reporter, 0, child.items, child.n_candidates):
+            _lay_out(search, node, child)
+            _explore(search, child)
+
+
+@inlined
+def _root_belongs(search: Search, root: Node) -> bool:
+    """Is the set of the required items itself in the family?"""
+    best = 0
+    for position in range(root.n_items):
+        best = max(best, root.counts[position])
+    if search.family == CLOSED:
+        return best < root.count
+    if search.family == MAXIMAL:
+        return best < search.min_count
+    return _in_family(search, root, _new_child(search, root))
+
+
+@kernel
+def search_itemsets(search: Search, root: Node) -> None:
+    """Do one worker's share. The path starts with the required items, which the root lacks."""
+    if claim_task(search.output) and search.reporter.length and _root_belongs(search, root):
+        report(search.reporter, root.count)
+    if can_grow(search.reporter, 0, root.items, root.n_candidates):
+        _explore(search, root)

@@ -1,0 +1,124 @@
+"""The sparse matrix of rows by items, held in both orientations, and how it is built.
+
+Each row lists its items in ascending order without repeats, and each item lists its rows likewise.
+Common items may also have their rows as a bitset, a *column*.
+"""
+
+from basketry.kernels.native.compiler import helper, inlined, kernel
+from basketry.kernels.native.machine import choose
+from basketry.kernels.native.types import Bitsets, Int32s, Int64s, Struct
+
+
+class Matrix(Struct):
+    n_rows: int
+    row_starts: Int64s
+    row_items: Int32s
+    """Followed by one vector of padding, so that any row can be read a vector at a time."""
+    item_starts: Int64s
+    item_rows: Int32s
+    words: int
+    columns: Bitsets
+    """Null for an item that has no column."""
+    every_row: Int64s
+
+
+@inlined
+def support(matrix: Matrix, item: int) -> int:
+    return matrix.item_starts[item + 1] - matrix.item_starts[item]
+
+
+@inlined
+def first_at_least(ascending: Int32s, start: int, stop: int, value: int) -> int:
+    """Binary search: the first index in the range whose element is not below `value`, or `stop`."""
+    while start < stop:
+        middle = (start + stop) >> 1
+        below = ascending[middle] < value
+        start = choose(below, middle + 1, start)
+        stop = choose(below, stop, middle)
+    return start
+
+
+@kernel
+def count_distinct(
+    starts: Int64s, members: Int32s, n_lists: int, last_list: Int32s, counts: Int64s
+) -> None:
+    """Count the lists that hold each member. `last_list` is working space, all -1."""
+    for index in range(n_lists):
+        for entry in range(starts[index], starts[index + 1]):
+            member = members[entry]
+            counts[member] += last_list[member] != index
+            last_list[member] = index
+
+
+@helper
+def scatter(starts: Int64s, members: Int32s, n_lists: int, next_free: Int64s, out: Int32s) -> None:
+    """Append each list's number to the output list of each of its members: a transposition."""
+    for index in range(n_lists):
+        for entry in range(starts[index], starts[index + 1]):
+            member = members[entry]
+            out[next_free[member]] = index
+            next_free[member] += 1
+
+
+@kernel
+def list_rows(
+    starts: Int64s,
+    codes: Int32s,
+    n_rows: int,
+    last_row: Int32s,
+    next_free: Int64s,
+    item_rows: Int32s,
+    row_starts: Int64s,
+) -> None:
+    """Transpose raw rows, without repeats and without the codes whose `next_free` is negative."""
+    kept = 0
+    for row in range(n_rows):
+        for entry in range(starts[row], starts[row + 1]):
+            code = codes[entry]
+            place = next_free[code]
+            if last_row[code] != row and place >= 0:
+                last_row[code] = row
+                item_rows[place] = row
+                next_free[code] = place + 1
+                kept += 1
+        row_starts[row + 1] = kept
+
+
+@kernel
+def list_items(matrix: Matrix, n_items: int, first_row: int, stop_row: int, tile: int, cursors: Int64s, next_free: Int64s) -> None:
+    """Fill a range of rows from the item lists, `tile` rows at a time to keep writes in cache."""
+    item_starts, item_rows, row_items = matrix.item_starts, matrix.item_rows, matrix.row_items
+    for item in range(n_items):
+        cursors[item] = first_at_least(item_rows, item_starts[item], item_starts[item + 1], first_row)
+    for tile_start in range(first_row, stop_row, tile):
+        tile_stop = min(tile_start + tile, stop_row)
+        for item in range(n_items):
+            entry, stop = cursors[item], item_starts[item + 1]
+            while entry < stop and item_rows[entry] < tile_stop:
+                row = item_rows[entry]
+                row_items[next_free[row]] = item
+                next_free[row] += 1
+                entry += 1
+            cursors[item] = entry
+
+
+@helper
+def set_bits(column: Int64s, rows: Int32s, n_rows: int, first_row: int) -> None:
+    """Mark ascending rows in a zeroed bitset that starts at `first_row`."""
+    pending = 0
+    last_word = -1
+    for index in range(n_rows):
+        row = rows[index] - first_row
+        word = row >> 6
+        # Gathering in a register avoids a chain of loads and stores on the same word.
+        pending = choose(word == last_word, pending, 0) | 1 << (row & 63)
+        column[word] = pending
+        last_word = word
+
+
+@kernel
+def fill_columns(matrix: Matrix, start: int, stop: int) -> None:
+    for item in range(start, stop):
+        if matrix.columns[item]:
+            rows = matrix.item_rows + matrix.item_starts[item]
+            set_bits(matrix.columns[item], rows, support(matrix, item), 0)

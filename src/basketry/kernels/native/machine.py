@@ -1,0 +1,159 @@
+"""Single instructions and calls into the C runtime that Numba does not offer."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils
+from numba.core.registry import cpu_target
+from numba.core.typing import signature
+from numba.extending import lower_builtin
+
+from basketry.kernels.native.compiler import helper
+from basketry.kernels.native.types import ADDRESS, INT64, Anywhere, Int64s, declare, native_type
+
+INT32 = ir.IntType(32)
+TRUE, FALSE = ir.IntType(1)(1), ir.IntType(1)(0)
+WORD_BITS = 64
+
+Emitter = Callable[..., Any]
+
+
+def primitive(result: Any, *parameters: Any, key: Any = None) -> Callable[[Emitter], Emitter]:
+    """Define a function for kernels by the LLVM code that it emits, or overload the operator `key`.
+
+    The decorated function gets an IR builder and the arguments; kernels leave the builder out.
+    """
+    sig = signature(native_type(result or type(None)), *map(native_type, parameters))
+
+    def define(emit: Emitter) -> Emitter:
+        def infer(*args: Any) -> Any:
+            return sig if key is None or args == sig.args else None
+
+        declare(key or emit, infer)
+        lower_builtin(key or emit, *sig.args)(lambda _, builder, __, args: emit(builder, *args))
+        return emit
+
+    return define
+
+
+def call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    """Emit a call to an LLVM intrinsic or a C function."""
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+
+@primitive(int, int)
+def popcount(builder: Any, word: Any) -> Any:
+    return builder.ctpop(word)
+
+
+@primitive(int, int)
+def lowest_bit(builder: Any, word: Any) -> Any:
+    """The index of the lowest set bit; 64 for zero."""
+    return builder.cttz(word, FALSE)
+
+
+@primitive(int, int)
+def bit_length(builder: Any, word: Any) -> Any:
+    return builder.sub(INT64(WORD_BITS), builder.ctlz(word, FALSE))
+
+
+@primitive(int, int, int)
+def shift_right(builder: Any, word: Any, distance: Any) -> Any:
+    """Shift in zeros. Words are signed, since mixing signed and unsigned gives floats in Numba."""
+    return builder.lshr(word, distance)
+
+
+@primitive(int, int)
+def low_bits(builder: Any, n: Any) -> Any:
+    """A word with its lowest `n` bits set; all of them from 64 up."""
+    some = builder.sub(builder.shl(INT64(1), n), INT64(1))
+    return builder.select(builder.icmp_signed(">=", n, INT64(WORD_BITS)), INT64(-1), some)
+
+
+@primitive(int, bool, int, int)
+def choose(builder: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """A conditional move, for choices that a branch predictor would miss."""
+    chosen = builder.select(condition, if_true, if_false)
+    chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return chosen
+
+
+@primitive(int, int, int)
+def _pext(builder: Any, word: Any, mask: Any) -> Any:
+    return call(builder, "llvm.x86.bmi.pext.64", INT64, word, mask)
+
+
+@helper
+def _extract_bit_by_bit(word: int, mask: int) -> int:
+    packed = 0
+    word &= mask
+    while word:
+        below = (word & -word) - 1
+        packed |= 1 << popcount(mask & below)
+        word &= word - 1
+    return packed
+
+
+def _has_fast_pext() -> bool:
+    _, cpu, features = cpu_target.target_context.codegen().magic_tuple()
+    return "+bmi2" in features.split(",") and cpu not in ("bdver4", "znver1", "znver2")
+
+
+extract_bits: Emitter = _pext if _has_fast_pext() else _extract_bit_by_bit
+"""The bits of a word that a mask selects, packed at the low end."""
+
+
+@primitive(None, Anywhere, int, int)
+def fill_bytes(builder: Any, start: Any, value: Any, n_bytes: Any) -> None:
+    cgutils.memset(builder, start, n_bytes, builder.trunc(value, ir.IntType(8)))
+
+
+@primitive(None, Anywhere, Anywhere, int)
+def copy_bytes(builder: Any, target: Any, source: Any, n_bytes: Any) -> None:
+    cgutils.raw_memcpy(builder, target, source, n_bytes, 1)
+
+
+@primitive(None, Anywhere)
+def prefetch(builder: Any, address: Any) -> None:
+    read, keep_close, data = INT32(0), INT32(3), INT32(1)
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, read, keep_close, data)
+
+
+@primitive(int, Int64s)
+def atomic_read(builder: Any, address: Any) -> Any:
+    return builder.load_atomic(builder.bitcast(address, INT64.as_pointer()), "monotonic", 8)
+
+
+@primitive(int, Int64s)
+def atomic_increment(builder: Any, address: Any) -> Any:
+    """Add one, and return the value from before."""
+    counter = builder.bitcast(address, INT64.as_pointer())
+    return builder.atomic_rmw("add", counter, INT64(1), "monotonic")
+
+
+@primitive(Anywhere, int)
+def at_address(builder: Any, number: Any) -> Any:
+    return builder.inttoptr(number, ADDRESS)
+
+
+@primitive(int, Anywhere)
+def address_of(builder: Any, address: Any) -> Any:
+    return builder.ptrtoint(address, INT64)
+
+
+@primitive(Anywhere, int)
+def malloc(builder: Any, n_bytes: Any) -> Any:
+    return call(builder, "PyMem_RawMalloc", ADDRESS, n_bytes)
+
+
+@primitive(None, Anywhere)
+def free(builder: Any, address: Any) -> None:
+    call(builder, "PyMem_RawFree", ir.VoidType(), address)
+
+
+@primitive(int, int)
+def call_back(builder: Any, address: Any) -> Any:
+    """Call a ctypes callback of no arguments that returns a 64-bit integer."""
+    return builder.call(builder.inttoptr(address, ir.FunctionType(INT64, []).as_pointer()), [])

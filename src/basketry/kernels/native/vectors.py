@@ -1,0 +1,137 @@
+"""Two 512-bit vector types: a `Block` of 8 words, and `Lanes` of 16 32-bit integers.
+
+Numba's auto-vectoriser leaves short loops scalar, so hot loops name their vectors. These are
+portable LLVM types: on a CPU with narrower registers, LLVM splits each operation.
+"""
+
+import operator
+from typing import Annotated, Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import models, register_model
+
+from basketry.kernels.native.machine import INT32, Emitter, call, primitive
+from basketry.kernels.native.types import INT64, Int32s, Int64s
+
+BLOCK_WORDS = 8
+N_LANES = 16
+
+
+class VectorType(types.Type):
+    def __init__(self, width: int, length: int) -> None:
+        self.width, self.length = width, length
+        super().__init__(f"Vector[{length} x int{width}]")
+
+
+@register_model(VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: VectorType) -> None:
+        super().__init__(manager, kind, ir.VectorType(ir.IntType(kind.width), kind.length))
+
+
+Block = Annotated[Any, VectorType(64, BLOCK_WORDS)]
+Lanes = Annotated[Any, VectorType(32, N_LANES)]
+_BLOCK = ir.VectorType(INT64, BLOCK_WORDS)
+_LANES = ir.VectorType(INT32, N_LANES)
+
+
+def _shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(INT32, len(picks))(picks))
+
+
+def _as_bits(builder: Any, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), INT64)
+
+
+def _basics(vector: Any, pointer: Any, kind: Any) -> tuple[Emitter, Emitter, Emitter, Emitter]:
+    """Define what both vector types share: `&`, `|`, `^`, `+`, and the four functions returned."""
+    for key, instruction in [
+        (operator.and_, "and_"),
+        (operator.iand, "and_"),
+        (operator.or_, "or_"),
+        (operator.ior, "or_"),
+        (operator.xor, "xor"),
+        (operator.add, "add"),
+        (operator.iadd, "add"),
+    ]:
+        primitive(vector, vector, vector, key=key)(getattr(ir.IRBuilder, instruction))
+
+    @primitive(vector, pointer)
+    def load(builder: Any, address: Any) -> Any:
+        return builder.load(builder.bitcast(address, kind.as_pointer()), align=4)
+
+    @primitive(None, pointer, vector)
+    def store(builder: Any, address: Any, values: Any) -> None:
+        builder.store(values, builder.bitcast(address, kind.as_pointer()), align=4)
+
+    @primitive(vector, int)
+    def repeat(builder: Any, value: Any) -> Any:
+        first = builder.insert_element(kind(None), builder.trunc(value, kind.element), INT32(0))
+        return _shuffle(builder, first, first, [0] * kind.count)
+
+    @primitive(vector, int, vector, vector)
+    def blend(builder: Any, bits: Any, if_set: Any, if_clear: Any) -> Any:
+        flags = ir.VectorType(ir.IntType(1), kind.count)
+        chosen = builder.bitcast(builder.trunc(bits, ir.IntType(kind.count)), flags)
+        return builder.select(chosen, if_set, if_clear)
+
+    return load, store, repeat, blend
+
+
+load_block, store_block, block_of, blend_blocks = _basics(Block, Int64s, _BLOCK)
+load_lanes, store_lanes, lanes_of, blend_lanes = _basics(Lanes, Int32s, _LANES)
+
+
+@primitive(Block, Block)
+def popcounts(builder: Any, block: Any) -> Any:
+    return call(builder, "llvm.ctpop.v8i64", _BLOCK, block)
+
+
+@primitive(int, Block)
+def sum_words(builder: Any, block: Any) -> Any:
+    return call(builder, "llvm.vector.reduce.add.v8i64", INT64, block)
+
+
+@primitive(int, Block)
+def nonzero_words(builder: Any, block: Any) -> Any:
+    """One bit a word."""
+    return _as_bits(builder, builder.icmp_signed("!=", block, _BLOCK(None)))
+
+
+@primitive(int, Lanes, Lanes)
+def lanes_below(builder: Any, left: Any, right: Any) -> Any:
+    """One bit a lane."""
+    return _as_bits(builder, builder.icmp_signed("<", left, right))
+
+
+@primitive(int, Lanes, Lanes)
+def lanes_equal(builder: Any, left: Any, right: Any) -> Any:
+    """One bit a lane."""
+    return _as_bits(builder, builder.icmp_signed("==", left, right))
+
+
+@primitive(Lanes)
+def lane_numbers(builder: Any) -> Any:
+    return _LANES(list(range(N_LANES)))
+
+
+@primitive(Lanes, Lanes, Lanes, Lanes)
+def insert_sorted(builder: Any, previous: Any, current: Any, value: Any) -> Any:
+    """`current` once `value` is inserted in an ascending list where `previous` comes before it."""
+    shifted = _shuffle(builder, previous, current, list(range(N_LANES - 1, 2 * N_LANES - 1)))
+    lower = call(builder, "llvm.smin.v16i32", _LANES, current, value)
+    return call(builder, "llvm.smax.v16i32", _LANES, shifted, lower)
+
+
+def _partners(bit: int) -> Emitter:
+    @primitive(Lanes, Lanes, Lanes)
+    def partners(builder: Any, values: Any, filler: Any) -> Any:
+        """For each lane whose number lacks the bit, the lane that has it; elsewhere `filler`."""
+        picks = [N_LANES + lane if lane & bit else lane | bit for lane in range(N_LANES)]
+        return _shuffle(builder, values, filler, picks)
+
+    return partners
+
+
+partners_1, partners_2, partners_4, partners_8 = map(_partners, (1, 2, 4, 8))

@@ -1,0 +1,110 @@
+"""How compiled searches share work and hand over results. The engine holds the other end.
+
+Every worker walks the top of the same search tree and numbers the tasks that it meets. A shared
+counter deals those numbers out as *tickets*, and a worker performs only the tasks that it drew.
+Results go to flat buffers, in one *segment* a ticket, so the engine can restore the order of a
+single thread. When a buffer is full the worker calls back into Python, which may make it wait.
+"""
+
+from basketry.kernels.native.compiler import helper, inlined, kernel
+from basketry.kernels.native.machine import atomic_increment, atomic_read, call_back, copy_bytes
+from basketry.kernels.native.types import Int32s, Int64s, Struct
+from basketry.kernels.native.vectors import N_LANES
+
+
+class Stopped(Exception):
+    """Unwinds a search that was told to stop, or that passed its limit."""
+
+
+class Output(Struct):
+    stop: Int64s
+    """Shared by all workers; non-zero asks them to stop."""
+    next_ticket: Int64s
+    """Shared by all workers; starts at 1."""
+    ticket: int
+    tasks_seen: int
+    progress: int
+    """How far this worker has come, in the search's own steps."""
+    found: int
+    limit: int
+
+    hand_over: int
+    """A callback that takes the buffers, and leaves empty ones with room for `wanted` items."""
+    wanted: int
+    n_patterns: int
+    pattern_capacity: int
+    lengths: Int32s
+    counts: Int32s
+    n_items: int
+    item_capacity: int
+    items: Int32s
+    n_segments: int
+    segment_capacity: int
+    segment_tickets: Int64s
+    segment_patterns: Int64s
+    segment_items: Int64s
+    open_ticket: int
+
+
+@inlined
+def check_stop(output: Output) -> None:
+    if atomic_read(output.stop):
+        raise Stopped
+
+
+@inlined
+def claim_task(output: Output) -> bool:
+    """Pass the next task, and say whether it is this worker's."""
+    output.tasks_seen += 1
+    if output.ticket < output.tasks_seen:
+        output.ticket = atomic_increment(output.next_ticket)
+    return output.ticket == output.tasks_seen
+
+
+@inlined
+def tally(output: Output, n_patterns: int) -> None:
+    output.found += n_patterns
+    if output.found > output.limit:
+        raise Stopped
+
+
+@inlined
+def _is_full(output: Output, n_items: int) -> bool:
+    no_items_left = output.n_items + n_items + N_LANES > output.item_capacity
+    return no_items_left | (output.n_patterns == output.pattern_capacity)
+
+
+@helper
+def _make_room(output: Output, n_items: int) -> None:
+    if _is_full(output, n_items) or output.n_segments == output.segment_capacity:
+        output.wanted = n_items + N_LANES
+        if not call_back(output.hand_over):
+            raise Stopped
+    if output.open_ticket != output.ticket:
+        segment = output.n_segments
+        output.segment_tickets[segment] = output.open_ticket = output.ticket
+        output.segment_patterns[segment] = output.n_patterns
+        output.segment_items[segment] = output.n_items
+        output.n_segments = segment + 1
+
+
+@inlined
+def append(output: Output, length: int, count: int, n_items: int) -> Int32s:
+    """Add a pattern. Returns where to write its `n_items` items; one vector more may be touched."""
+    if _is_full(output, n_items) | (output.open_ticket != output.ticket):
+        _make_room(output, n_items)
+    pattern, start = output.n_patterns, output.n_items
+    output.lengths[pattern] = length
+    output.counts[pattern] = count
+    output.n_patterns = pattern + 1
+    output.n_items = start + n_items
+    return output.items + start
+
+
+@kernel
+def copy_segments(
+    source: Int32s, starts: Int64s, n_segments: int, target: Int32s, places: Int64s
+) -> None:
+    for segment in range(n_segments):
+        size = starts[segment + 1] - starts[segment]
+        copy_bytes(target + places[segment], source + starts[segment], 4 * size)
