@@ -18,7 +18,7 @@ from basketry.kernels.matrix import Matrix
 BLOCK_BITS = 512
 COLUMN_BYTES = 128 << 20
 """The most memory that optional columns take."""
-CHEAP_COLUMN_BYTES = 4 << 20
+CHEAP_COLUMN_BYTES = 16 << 20
 COMMON_SHARE = 256
 """Scanning a column beats walking an item's rows once one row in this many has the item."""
 CACHED_ENTRIES = 1 << 16
@@ -59,7 +59,9 @@ class Database:
         `order` fixes the items' codes, and drops the codes that it leaves out.
         """
         counts, last_row = np.zeros(n_codes, np.int64), np.full(n_codes, -1, np.int32)
-        run_all([partial(kernels.count_distinct, raw.starts, raw.codes, len(raw), last_row, counts)])
+        run_all(
+            [partial(kernels.count_distinct, raw.starts, raw.codes, len(raw), last_row, counts)]
+        )
         if order is None:
             order = np.argsort(-counts, kind="stable").astype(np.int32)
         item_starts = starts_from(counts[order])
@@ -161,9 +163,9 @@ class Database:
         )
         if with_column is not None:
             words = matrix.words = words_for(self.n_rows)
-            bitsets = aligned_words(1 + np.count_nonzero(with_column), words)
+            bitsets = aligned_words(1 + np.count_nonzero(with_column), words + words_for(words))
             matrix.every_row = set_first_bits(bitsets[0], self.n_rows)  # keeps the rest alive too
-            addresses = bitsets.ctypes.data + 8 * words * np.cumsum(with_column)
+            addresses = bitsets.ctypes.data + bitsets.strides[0] * np.cumsum(with_column)
             matrix.columns = np.where(with_column, addresses, 0)
             ranges = spans(self.holders.starts[: len(with_column) + 1], ENTRIES_PER_JOB // 2)
             run_all([partial(kernels.fill_columns, matrix, *items) for items in ranges])

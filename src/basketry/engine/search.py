@@ -11,12 +11,13 @@ import numpy as np
 from basketry.engine.chunks import Found
 from basketry.engine.database import Database
 from basketry.engine.job import current_job
-from basketry.engine.lists import Int64s
+from basketry.engine.lists import PADDING, Int64s
 from basketry.engine.memory import available_memory, out_of_memory
 from basketry.engine.team import Team, too_many
 from basketry.errors import TooManyPatternsError
 from basketry.kernels import arena
 from basketry.kernels.itemsets import node as nodes
+from basketry.kernels.itemsets.families import find_lone_items
 from basketry.kernels.itemsets.masks import HASH_BITS
 from basketry.kernels.itemsets.node import Node, Search
 from basketry.kernels.itemsets.reporter import COUNT, MANY, SETS, TREE, Reporter
@@ -89,6 +90,10 @@ class _Plan:
         self.is_dense = n_entries * DENSE_SHARE >= n_items * n_rows
         self.root = self.database.matrix(np.ones(n_items, np.bool_) if self.is_dense else None)
         self.cells = self._matrix_for_cells()
+        n_frequent = whole.n_frequent(query.min_count)
+        self.stands_alone = np.zeros(n_frequent + 1, np.uint8)
+        if self.family == nodes.ESSENTIAL and not self.is_dense:
+            find_lone_items(self.cells, n_frequent, self.stands_alone)
         budgets = limits.budgets
         self.costs = np.ascontiguousarray(np.array([costs for costs, _ in budgets], np.int64).T)
         self.budgets = np.array([budget for _, budget in budgets], np.int64)
@@ -116,8 +121,10 @@ class _Plan:
             reporter=reporter,
             arena=arena.new_arena(),
             data=self.cells,
+            stands_alone=self.stands_alone,
             flips=np.empty(self.n_items + reporter.length, np.int64),
-            by_position=np.zeros(self.n_items, np.int32),
+            by_position=np.zeros(self.n_items + PADDING, np.int32),
+            totals=np.empty(self.n_items + 2 * PADDING, np.int32),
             recent_rows=np.zeros(1 << HASH_BITS, np.int32),
         )
         try:

@@ -46,6 +46,17 @@ def _narrow_to_cell(
     return rows
 
 
+@inlined
+def _words_in_cell(matrix: Matrix, items: Int32s, flips: Int64s, length: int, start: int) -> int:
+    """Which words of a block have rows in the cell, as far as the items with columns tell."""
+    block = load_block(matrix.every_row + start)
+    for index in range(length):
+        column = matrix.columns[items[index]]
+        if column:
+            block &= load_block(column + start) ^ block_of(flips[index])
+    return nonzero_words(block)
+
+
 @helper
 def find_witness(
     matrix: Matrix, items: Int32s, flips: Int64s, length: int, first_row: int
@@ -54,7 +65,11 @@ def find_witness(
     lead = -1  # the rarest present item that has no column
     for index in range(length):
         item = items[index]
-        if flips[index] == PRESENT and not matrix.columns[item] and (lead < 0 or support(matrix, item) < support(matrix, lead)):
+        if (
+            flips[index] == PRESENT
+            and not matrix.columns[item]
+            and (lead < 0 or support(matrix, item) < support(matrix, lead))
+        ):
             lead = item
     if lead >= 0:
         stop = matrix.item_starts[lead + 1]
@@ -66,17 +81,21 @@ def find_witness(
                 return row >> 6, rows
         return 0, 0
     first_word = first_row >> 6
-    for start in range(first_word & -BLOCK_WORDS, matrix.words, BLOCK_WORDS):
-        block = load_block(matrix.every_row + start)
+    for group in range(first_word >> 6, (matrix.words + WORD_BITS - 1) >> 6):
+        first = group * WORD_BITS
+        occupied = low_bits(matrix.words - first) & ~low_bits(max(0, first_word - first))
         for index in range(length):
-            column = matrix.columns[items[index]]
-            if column:
-                block &= load_block(column + start) ^ block_of(flips[index])
-        hopeful = nonzero_words(block) & ~low_bits(max(0, first_word - start))
-        while hopeful:
-            word = start + lowest_bit(hopeful)
-            rows = _narrow_to_cell(matrix, items, flips, length, word, matrix.every_row[word])
-            if rows:
-                return word, rows
-            hopeful &= hopeful - 1
+            if flips[index] == PRESENT:
+                occupied &= matrix.columns[items[index]][matrix.words + group]
+        while occupied:
+            offset = lowest_bit(occupied) & -BLOCK_WORDS
+            hopeful = _words_in_cell(matrix, items, flips, length, first + offset) << offset
+            hopeful &= occupied
+            occupied &= ~low_bits(offset + BLOCK_WORDS)
+            while hopeful:
+                word = first + lowest_bit(hopeful)
+                rows = _narrow_to_cell(matrix, items, flips, length, word, matrix.every_row[word])
+                if rows:
+                    return word, rows
+                hopeful &= hopeful - 1
     return 0, 0

@@ -7,6 +7,7 @@ Common items may also have their rows as a bitset, a *column*.
 from basketry.kernels.native.compiler import helper, inlined, kernel
 from basketry.kernels.native.machine import choose
 from basketry.kernels.native.types import Bitsets, Int32s, Int64s, Struct
+from basketry.kernels.native.vectors import BLOCK_WORDS, load_block, nonzero_words
 
 
 class Matrix(Struct):
@@ -18,7 +19,7 @@ class Matrix(Struct):
     item_rows: Int32s
     words: int
     columns: Bitsets
-    """Null for an item that has no column."""
+    """Null for an item that has none. After its words, a column has one bit for each non-zero one."""
     every_row: Int64s
 
 
@@ -85,11 +86,21 @@ def list_rows(
 
 
 @kernel
-def list_items(matrix: Matrix, n_items: int, first_row: int, stop_row: int, tile: int, cursors: Int64s, next_free: Int64s) -> None:
+def list_items(
+    matrix: Matrix,
+    n_items: int,
+    first_row: int,
+    stop_row: int,
+    tile: int,
+    cursors: Int64s,
+    next_free: Int64s,
+) -> None:
     """Fill a range of rows from the item lists, `tile` rows at a time to keep writes in cache."""
     item_starts, item_rows, row_items = matrix.item_starts, matrix.item_rows, matrix.row_items
     for item in range(n_items):
-        cursors[item] = first_at_least(item_rows, item_starts[item], item_starts[item + 1], first_row)
+        cursors[item] = first_at_least(
+            item_rows, item_starts[item], item_starts[item + 1], first_row
+        )
     for tile_start in range(first_row, stop_row, tile):
         tile_stop = min(tile_start + tile, stop_row)
         for item in range(n_items):
@@ -119,6 +130,9 @@ def set_bits(column: Int64s, rows: Int32s, n_rows: int, first_row: int) -> None:
 @kernel
 def fill_columns(matrix: Matrix, start: int, stop: int) -> None:
     for item in range(start, stop):
-        if matrix.columns[item]:
-            rows = matrix.item_rows + matrix.item_starts[item]
-            set_bits(matrix.columns[item], rows, support(matrix, item), 0)
+        column = matrix.columns[item]
+        if column:
+            set_bits(column, matrix.item_rows + matrix.item_starts[item], support(matrix, item), 0)
+            for word in range(0, matrix.words, BLOCK_WORDS):
+                occupied = nonzero_words(load_block(column + word))
+                column[matrix.words + (word >> 6)] |= occupied << (word & 63)

@@ -62,7 +62,9 @@ def _widest_subset(evidence: Evidence, node: int, items: Int32s, length: int, be
 
 
 @kernel
-def add_item(evidence: Evidence, nodes: Int32s, n_nodes: int, item: int, space: Int32s, room: int) -> None:
+def add_item(
+    evidence: Evidence, nodes: Int32s, n_nodes: int, item: int, space: Int32s, room: int
+) -> None:
     """Replace each node by an essential set that covers the same rows as it does with `item`."""
     tree = evidence.tree
     for index in range(n_nodes):

@@ -6,7 +6,7 @@ squeezing the others out of every column pays.
 
 from basketry.kernels.arena import allocate, int64s
 from basketry.kernels.bitsets import count_common, intersect, is_subset, squeeze, words_for
-from basketry.kernels.itemsets.node import CLOSED, COLUMNS, MAXIMAL, Node, Search
+from basketry.kernels.itemsets.node import CLOSED, COLUMNS, MAXIMAL, Node, Search, list_frequent
 from basketry.kernels.native.compiler import helper, inlined
 from basketry.kernels.native.machine import WORD_BITS, fill_bytes, low_bits
 from basketry.kernels.native.types import Int64s
@@ -19,13 +19,10 @@ SQUEEZE_COST = 24
 
 @inlined
 def _count_range(search: Search, node: Node, start: int, stop: int, child: Node) -> None:
-    columns, cover, words, min_count = node.columns, child.cover, node.words, search.min_count
-    sources, counts, n_found = child.sources, child.counts, child.n_items
+    columns, cover, words, totals = node.columns, child.cover, node.words, search.totals
     for other in range(start, stop):
-        count = count_common(cover, columns[other], words)
-        sources[n_found], counts[n_found] = other, count
-        n_found += count >= min_count
-    child.n_items = n_found
+        totals[other] = count_common(cover, columns[other], words)
+    list_frequent(search, totals, start, stop, child)
 
 
 @inlined
@@ -86,7 +83,6 @@ def count_in_columns(search: Search, node: Node, position: int, child: Node) -> 
     intersect(child.cover, node.cover, node.columns[position], node.words)
     if search.family == CLOSED and _has_perfect_rival(node, position, child):
         return False
-    child.n_items = 0
     _count_range(search, node, 0, position, child)
     if search.family == MAXIMAL:
         if _take_all_candidates(search, node, child):

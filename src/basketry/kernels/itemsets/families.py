@@ -9,15 +9,22 @@ further only when its new item spoils that witness.
 from basketry.kernels.arena import int64s
 from basketry.kernels.cells import ABSENT, PRESENT, find_witness, narrow
 from basketry.kernels.itemsets.node import ESSENTIAL, GENERATORS, NON_DERIVABLE, Node, Search
-from basketry.kernels.native.compiler import helper, inlined
-from basketry.kernels.native.machine import WORD_BITS, bit_length, popcount
+from basketry.kernels.matrix import Matrix
+from basketry.kernels.native.compiler import helper, inlined, kernel
+from basketry.kernels.native.machine import WORD_BITS, bit_length, choose, popcount
+from basketry.kernels.native.types import Bytes
 from basketry.kernels.output import check_stop
 
 
 @helper
 def _each_member_stands_out(search: Search, node: Node, child: Node, others: int) -> bool:
     """Has each member a row where it alone differs from the `others`, which all have that flip?"""
-    data, path, length, flips = search.data, search.reporter.path, search.reporter.length, search.flips
+    data, path, length, flips = (
+        search.data,
+        search.reporter.path,
+        search.reporter.length,
+        search.flips,
+    )
     newest = path[length - 1]
     inherited = node.witnesses
     witnesses = child.witnesses = int64s(search.arena, 2 * length)
@@ -27,6 +34,8 @@ def _each_member_stands_out(search: Search, node: Node, child: Node, others: int
     for member in range(n_tested, length):
         witnesses[2 * member] = witnesses[2 * member + 1] = 0
     for member in range(n_tested):
+        if others == ABSENT and search.stands_alone[path[member]]:
+            continue
         word = rows = resume = 0
         if member < n_inherited and inherited[2 * member + 1]:
             word, rows = inherited[2 * member], inherited[2 * member + 1]
@@ -88,3 +97,14 @@ def belongs(search: Search, node: Node, child: Node) -> bool:
     if search.family == NON_DERIVABLE:
         return _is_non_derivable(search)
     return _is_disjunction_free(search)
+
+
+@kernel
+def find_lone_items(matrix: Matrix, n_frequent: int, stands_alone: Bytes) -> None:
+    """Flag the items that some row has as its only frequent one: a private row in every set."""
+    row_starts, row_items = matrix.row_starts, matrix.row_items
+    for row in range(matrix.n_rows):
+        start, length = row_starts[row], row_starts[row + 1] - row_starts[row]
+        first, second = row_items[start], row_items[start + 1]
+        alone = (length == 1) | ((length > 1) & (second >= n_frequent))
+        stands_alone[choose(alone, min(first, n_frequent), n_frequent)] = 1

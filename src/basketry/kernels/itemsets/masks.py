@@ -6,7 +6,7 @@ need, but not how often it occurs, so maximal sets cannot use this layout.
 """
 
 from basketry.kernels.arena import int32s, int64s
-from basketry.kernels.itemsets.node import MASKS, Node, Search, has_rivals
+from basketry.kernels.itemsets.node import MASKS, Node, Search, has_rivals, list_frequent
 from basketry.kernels.native.compiler import helper, inlined
 from basketry.kernels.native.machine import (
     WORD_BITS,
@@ -15,6 +15,7 @@ from basketry.kernels.native.machine import (
     extract_bits,
     low_bits,
     lowest_bit,
+    popcount,
     shift_right,
 )
 from basketry.kernels.native.types import Int64s
@@ -24,9 +25,12 @@ from basketry.kernels.native.vectors import (
     blend_blocks,
     blend_lanes,
     block_of,
-    lanes_below,
     lanes_of,
     load_block,
+    load_lanes,
+    nonzero_words,
+    pack_block,
+    pack_lanes,
     store_block,
     store_lanes,
 )
@@ -76,8 +80,8 @@ def _finish(search: Search, child: Node) -> None:
 @helper
 def columns_to_masks(search: Search, node: Node) -> None:
     """Change a node's layout by transposing its columns, 64 rows at a time."""
-    masks = node.masks = int64s(search.arena, node.count)
-    weights = node.weights = int32s(search.arena, node.count)
+    masks = node.masks = int64s(search.arena, node.count + N_LANES)
+    weights = node.weights = int32s(search.arena, node.count + N_LANES)
     tile: Int64s = int64s(search.arena, WORD_BITS)
     n_rows = 0
     for word in range(node.words):
@@ -102,18 +106,22 @@ def columns_to_masks(search: Search, node: Node) -> None:
 @helper
 def count_in_masks(search: Search, node: Node, position: int, child: Node) -> None:
     """Select the rows that hold `position`, and list the positions that are frequent in them."""
-    masks = child.masks = int64s(search.arena, node.n_rows + 1)
-    weights = child.weights = int32s(search.arena, node.n_rows + 1)
-    all_masks, all_weights = node.masks, node.weights
+    masks = child.masks = int64s(search.arena, node.n_rows + N_LANES)
+    weights = child.weights = int32s(search.arena, node.n_rows + N_LANES)
+    all_masks, all_weights, bit = node.masks, node.weights, block_of(1 << position)
     n_rows = 0
-    for row in range(node.n_rows):
-        mask = all_masks[row]
-        masks[n_rows], weights[n_rows] = mask, all_weights[row]
-        n_rows += (mask >> position) & 1
+    for row in range(0, node.n_rows, N_LANES):
+        first, second = load_block(all_masks + row), load_block(all_masks + row + BLOCK_WORDS)
+        some_weights = load_lanes(all_weights + row)
+        chosen = nonzero_words(first & bit) | nonzero_words(second & bit) << BLOCK_WORDS
+        chosen &= low_bits(node.n_rows - row)
+        n_first = popcount(chosen & low_bits(BLOCK_WORDS))
+        store_block(masks + n_rows, pack_block(chosen, first))
+        store_block(masks + n_rows + n_first, pack_block(chosen >> BLOCK_WORDS, second))
+        store_lanes(weights + n_rows, pack_lanes(chosen, some_weights))
+        n_rows += popcount(chosen)
     child.n_rows = n_rows
-    limit = node.n_items if has_rivals(search) else position
-    totals = int32s(search.arena, WORD_BITS)
-    frequent = 0
+    limit, totals = node.n_items if has_rivals(search) else position, search.totals
     for start in range(0, limit, 2 * N_LANES):
         low = high = lanes_of(0)
         for row in range(n_rows):
@@ -122,16 +130,8 @@ def count_in_masks(search: Search, node: Node, position: int, child: Node) -> No
             high += blend_lanes(bits >> N_LANES, weight, lanes_of(0))
         store_lanes(totals + start, low)
         store_lanes(totals + start + N_LANES, high)
-        too_few = lanes_of(search.min_count - 1)
-        frequent |= (lanes_below(too_few, low) | lanes_below(too_few, high) << N_LANES) << start
-    frequent &= low_bits(limit) & ~(1 << position)
-    n_found = 0
-    while frequent:
-        other = lowest_bit(frequent)
-        child.sources[n_found], child.counts[n_found] = other, totals[other]
-        n_found += 1
-        frequent &= frequent - 1
-    child.n_items = n_found
+    totals[position] = 0
+    list_frequent(search, totals, 0, limit, child)
 
 
 @helper

@@ -7,11 +7,23 @@ or maximal. The child at position p takes its candidates from the positions befo
 from those after, so each itemset is reached once and no branch depends on another's results.
 """
 
-from basketry.kernels.arena import Arena
+from basketry.kernels.arena import Arena, int32s
 from basketry.kernels.itemsets.reporter import Reporter
 from basketry.kernels.matrix import Matrix
 from basketry.kernels.native.compiler import helper, inlined
-from basketry.kernels.native.types import Bitsets, Int32s, Int64s, Struct
+from basketry.kernels.native.machine import low_bits, popcount
+from basketry.kernels.native.types import Bitsets, Bytes, Int32s, Int64s, Struct
+from basketry.kernels.native.vectors import (
+    N_LANES,
+    blend_lanes,
+    lane_numbers,
+    lanes_below,
+    lanes_equal,
+    lanes_of,
+    load_lanes,
+    pack_lanes,
+    store_lanes,
+)
 from basketry.kernels.output import Output
 
 FREQUENT, CLOSED, MAXIMAL, ESSENTIAL, GENERATORS, DISJUNCTION_FREE, NON_DERIVABLE = range(7)
@@ -58,10 +70,14 @@ class Search(Struct):
     arena: Arena
     data: Matrix
     """All rows, for the families that are defined by cells."""
+    stands_alone: Bytes
+    """For each item, whether some row has no other frequent item."""
     flips: Int64s
     """Working space, one element for each item of the path."""
     by_position: Int32s
     """Working space, one element for each item of the root; all zero between uses."""
+    totals: Int32s
+    """Working space of the same size, for counts by position."""
     recent_rows: Int32s
     """The hash table through which row masks merge."""
 
@@ -77,17 +93,38 @@ def keeps_item_order(search: Search) -> bool:
 
 
 @helper
-def sort_by(keys: Int32s, companions: Int32s, length: int, direction: int) -> None:
-    """Shell sort, ascending for direction 1 and descending for -1."""
-    gap = 1
-    while gap < length // 8:
-        gap = 3 * gap + 1
-    while gap:
-        for index in range(gap, length):
-            key, companion = keys[index], companions[index]
-            hole = index
-            while hole >= gap and (keys[hole - gap] - key) * direction > 0:
-                keys[hole], companions[hole] = keys[hole - gap], companions[hole - gap]
-                hole -= gap
-            keys[hole], companions[hole] = key, companion
-        gap //= 3
+def sort_by(arena: Arena, keys: Int32s, companions: Int32s, length: int, descending: bool) -> None:
+    """Sort by counting the keys above each one: quadratic like the search, but free of branches."""
+    padded = length + N_LANES
+    old_keys, old_companions = int32s(arena, padded), int32s(arena, padded)
+    places = int32s(arena, padded)
+    for start in range(0, length, N_LANES):
+        own, numbers = load_lanes(keys + start), lane_numbers() + lanes_of(start)
+        store_lanes(old_keys + start, own)
+        store_lanes(old_companions + start, load_lanes(companions + start))
+        n_above = lanes_of(0)
+        for other in range(length):
+            key = lanes_of(keys[other])
+            above = lanes_below(own, key) | lanes_equal(own, key) & lanes_below(
+                lanes_of(other), numbers
+            )
+            n_above += blend_lanes(above, lanes_of(1), lanes_of(0))
+        store_lanes(places + start, n_above)
+    for index in range(length):
+        place = places[index] if descending else length - 1 - places[index]
+        keys[place], companions[place] = old_keys[index], old_companions[index]
+
+
+@inlined
+def list_frequent(search: Search, totals: Int32s, start: int, stop: int, child: Node) -> None:
+    """Add to the child's items the positions in the range whose total reaches the threshold."""
+    too_few, n_found = lanes_of(search.min_count - 1), child.n_items
+    sources, counts = child.sources, child.counts
+    while start < stop:
+        values = load_lanes(totals + start)
+        frequent = lanes_below(too_few, values) & low_bits(stop - start)
+        store_lanes(sources + n_found, pack_lanes(frequent, lane_numbers() + lanes_of(start)))
+        store_lanes(counts + n_found, pack_lanes(frequent, values))
+        n_found += popcount(frequent)
+        start += N_LANES
+    child.n_items = n_found

@@ -7,19 +7,44 @@ into one flat list of entries, so that the loops over them do not branch at the 
 from basketry.kernels.arena import allocate, int32s, int64s
 from basketry.kernels.bitsets import words_for
 from basketry.kernels.itemsets.columns import allocate_columns
-from basketry.kernels.itemsets.node import ROWS, Node, Search, has_rivals, sort_by
+from basketry.kernels.itemsets.node import ROWS, Node, Search, has_rivals, list_frequent, sort_by
 from basketry.kernels.matrix import Matrix, scatter
 from basketry.kernels.native.compiler import helper, inlined
 from basketry.kernels.native.machine import WORD_BITS, fill_bytes, low_bits, popcount, prefetch
-from basketry.kernels.native.types import size_of
-from basketry.kernels.native.vectors import N_LANES, lanes_below, lanes_of, load_lanes, store_lanes
+from basketry.kernels.native.types import Int32s, size_of
+from basketry.kernels.native.vectors import (
+    N_LANES,
+    lanes_below,
+    lanes_of,
+    load_lanes,
+    look_up_lanes,
+    pack_lanes,
+    store_lanes,
+)
 
 SPARSE_BELOW = 64
 """Columns pay off once one cell in this many is set."""
 SMALL_WORDS = 1 << 13
 """Columns that are this small together pay off at any density."""
-PREFETCH_DISTANCE = 16
+PREFETCH_DISTANCE = 32
 MATRIX_BYTES = size_of(Matrix)
+
+
+@inlined
+def _prefetch_vector(start: Int32s) -> None:
+    prefetch(start)
+    prefetch(start + (N_LANES - 1))
+
+
+@inlined
+def _count_below(ascending: Int32s, length: int, limit: int) -> int:
+    taken = 0
+    while True:
+        below = lanes_below(load_lanes(ascending + taken), lanes_of(limit))
+        more = popcount(below & low_bits(length - taken))
+        taken += more
+        if more < N_LANES:
+            return taken
 
 
 @helper
@@ -29,29 +54,29 @@ def _gather(search: Search, matrix: Matrix, position: int, limit: int, child: No
     row_starts, row_items, n_rows = matrix.row_starts, matrix.row_items, child.count
     starts = int64s(search.arena, n_rows + PREFETCH_DISTANCE)
     lengths = int32s(search.arena, n_rows)
+    for index in range(n_rows):
+        start, stop = row_starts[rows[index]], row_starts[rows[index] + 1]
+        starts[index], lengths[index] = start, stop - start
     capacity = N_LANES
     for index in range(n_rows):
-        start = row_starts[rows[index]]
-        length = min(row_starts[rows[index] + 1] - start, limit)
-        starts[index], lengths[index] = start, length
-        capacity += length
+        _prefetch_vector(row_items + starts[index + PREFETCH_DISTANCE])
+        lengths[index] = _count_below(row_items + starts[index], lengths[index], limit)
+        capacity += lengths[index]
     positions = child.entry_positions = int32s(search.arena, capacity)
     owners = child.entry_rows = int32s(search.arena, capacity)
     n_entries = n_used = 0
     for index in range(n_rows):
-        prefetch(row_items + starts[index + PREFETCH_DISTANCE])
-        source, remaining, before = row_items + starts[index], lengths[index] + 0, n_entries
+        _prefetch_vector(row_items + starts[index + PREFETCH_DISTANCE])
+        source, length, done = row_items + starts[index], lengths[index], 0
         while True:
-            values = load_lanes(source)
-            taken = popcount(lanes_below(values, lanes_of(limit)) & low_bits(remaining))
-            store_lanes(positions + n_entries, values)
-            store_lanes(owners + n_entries, lanes_of(n_used))
-            n_entries += taken
-            if taken < N_LANES:
+            store_lanes(positions + n_entries + done, load_lanes(source + done))
+            store_lanes(owners + n_entries + done, lanes_of(n_used))
+            done += N_LANES
+            if done >= length:
                 break
-            source = source + N_LANES
-            remaining -= N_LANES
-        n_used += n_entries > before
+        n_entries += length
+        n_used += length > 0
+    store_lanes(positions + n_entries, lanes_of(position))  # harmless to count or to look up
     child.n_entries, child.n_rows = n_entries, n_used
 
 
@@ -60,25 +85,26 @@ def count_in_rows(search: Search, node: Node, position: int, child: Node) -> Non
     """List the positions that are frequent together with `position`, with their counts."""
     limit = node.n_items if has_rivals(search) else position
     _gather(search, node.matrix, position, limit, child)
-    tallies, min_count = search.by_position, search.min_count
-    positions, sources, n_entries = child.entry_positions, child.sources, child.n_entries
-    n_found = 0
+    tallies, positions, n_entries = search.by_position, child.entry_positions, child.n_entries
+    for entry in range(0, n_entries, 4):
+        four = positions + entry
+        first, second, third, fourth = four[0], four[1], four[2], four[3]
+        tallies[first] += 1
+        tallies[second] += 1
+        tallies[third] += 1
+        tallies[fourth] += 1
+    tallies[position] = 0
+    if limit < N_LANES * n_entries:
+        list_frequent(search, tallies, 0, limit, child)
+        fill_bytes(tallies, 0, 4 * limit)
+        return
     for entry in range(n_entries):
         other = positions[entry]
-        tally = tallies[other] + 1
-        tallies[other] = tally
-        if tally == min_count and other != position:
-            sources[n_found] = other
-            n_found += 1
-    for index in range(n_found):
-        child.counts[index] = tallies[sources[index]]
-    child.n_items = n_found
-    sort_by(sources, child.counts, n_found, 1)
-    if limit < N_LANES * n_entries:
-        fill_bytes(tallies, 0, 4 * limit)
-    else:
-        for entry in range(n_entries):
-            tallies[positions[entry]] = 0
+        if tallies[other] >= search.min_count:
+            child.sources[child.n_items], child.counts[child.n_items] = other, tallies[other]
+            child.n_items += 1
+        tallies[other] = 0
+    sort_by(search.arena, child.sources, child.counts, child.n_items, False)
 
 
 @inlined
@@ -97,10 +123,12 @@ def _renumber_entries(search: Search, child: Node) -> None:
     for index in range(child.n_items):
         renamed[child.sources[index]] = index + 1
     kept = 0
-    for entry in range(child.n_entries):
-        name = renamed[positions[entry]]
-        positions[kept], owners[kept] = name - 1, owners[entry]
-        kept += name != 0
+    for entry in range(0, child.n_entries, N_LANES):
+        names = look_up_lanes(renamed, load_lanes(positions + entry))
+        wanted = lanes_below(lanes_of(0), names) & low_bits(child.n_entries - entry)
+        store_lanes(owners + kept, pack_lanes(wanted, load_lanes(owners + entry)))
+        store_lanes(positions + kept, pack_lanes(wanted, names + lanes_of(-1)))
+        kept += popcount(wanted)
     child.n_entries = kept
     for index in range(child.n_items):
         renamed[child.sources[index]] = 0

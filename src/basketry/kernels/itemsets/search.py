@@ -32,6 +32,7 @@ from basketry.kernels.itemsets.table import report_table, table_width
 from basketry.kernels.native.compiler import helper, inlined, kernel
 from basketry.kernels.native.machine import WORD_BITS
 from basketry.kernels.native.types import size_of
+from basketry.kernels.native.vectors import N_LANES
 from basketry.kernels.output import check_stop, claim_task
 from basketry.kernels.path import push
 
@@ -84,7 +85,7 @@ def _classify(search: Search, node: Node, position: int, child: Node) -> bool:
 def _put_common_first(search: Search, node: Node, child: Node) -> None:
     """Rare items then have the most candidates but the fewest rows, which keeps the tree small."""
     if not keeps_item_order(search) and child.n_candidates > 2:
-        sort_by(child.counts, child.sources, child.n_candidates, -1)
+        sort_by(search.arena, child.counts, child.sources, child.n_candidates, True)
         for index in range(child.n_candidates):
             child.items[index] = node.items[child.sources[index]]
 
@@ -133,10 +134,10 @@ def _lay_out(search: Search, node: Node, child: Node) -> None:
 @inlined
 def _count_others(search: Search, node: Node, position: int, child: Node) -> bool:
     """Find the child's items. Returns False if its subtree holds nothing to report."""
+    child.n_items = child.n_candidates = 0
     if not has_rivals(search) and (
         position == 0 or search.reporter.length >= search.reporter.max_length
     ):
-        child.n_items = child.n_candidates = 0
         return True
     if node.layout == COLUMNS:
         if not count_in_columns(search, node, position, child):
@@ -154,9 +155,9 @@ def _explore(search: Search, node: Node) -> None:
     reporter, output, arena = search.reporter, search.output, search.arena
     child = _new_child(search, node)
     child.depth = node.depth + 1
-    child.items = int32s(arena, node.n_items)
-    child.counts = int32s(arena, node.n_items)
-    child.sources = int32s(arena, node.n_items)
+    child.items = int32s(arena, node.n_items + N_LANES)
+    child.counts = int32s(arena, node.n_items + N_LANES)
+    child.sources = int32s(arena, node.n_items + N_LANES)
     is_shared = child.depth <= search.task_depth
     first = 0
     if node.layout == COLUMNS and _prefers_masks(search, node):

@@ -69,7 +69,9 @@ def _erase_unclosed(search: Search, node: Node, counts: Int32s, size: int, low: 
         for start in range(0, size, N_LANES):
             own = lanes_of(0) if shift else lane_numbers() + lanes_of(start)
             closed = lanes_equal(load_lanes(closures + start), own)
-            store_lanes(counts + start, blend_lanes(closed, load_lanes(counts + start), lanes_of(0)))
+            store_lanes(
+                counts + start, blend_lanes(closed, load_lanes(counts + start), lanes_of(0))
+            )
 
 
 @helper

@@ -15,9 +15,11 @@ from functools import cache, partial, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast, get_type_hints
 
+import llvmlite.binding as llvm
 import numba
 from numba.core import serialize
-from numba.core.compiler import CompileResult
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler, CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.typing import signature
@@ -49,19 +51,67 @@ class _Helper(CPUDispatcher):
         return super().get_call_template(args, keywords)
 
 
-def helper(function: Function, **options: bool) -> Function:
+class _LinkOnlyLibrary(JITCodeLibrary):
+    """Leaves optimisation and code generation to the kernel that links it in.
+
+    Numba would do both again for each function up a call chain, which doubles the compile time.
+    """
+
+    def _optimize_final_module(self) -> None:
+        self._shared_module = self._final_module.clone()
+        for module, linkage in [
+            (self._shared_module, "linkonce_odr"),
+            (self._final_module, "available_externally"),
+        ]:
+            for function in module.functions:
+                if not function.is_declaration:
+                    function.linkage = linkage
+                    is_inlined = b"alwaysinline" in b" ".join(function.attributes)
+                    if "basketry" in function.name and not is_inlined:
+                        function.add_function_attribute("noinline")
+
+
+class _KernelLibrary(JITCodeLibrary):
+    """Optimises once, and leaves loops as written.
+
+    Most loops here run a few times or name their own vectors. Unrolled and auto-vectorised copies
+    make them slower, and take longer to compile.
+    """
+
+    def _optimize_final_module(self) -> None:
+        tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+        tuning.loop_vectorization = tuning.slp_vectorization = False
+        tuning.loop_unrolling = tuning.loop_interleaving = False
+        builder = llvm.create_pass_builder(self._codegen._tm, tuning)
+        builder.getModulePassManager().run(self._final_module, builder)
+
+
+def _pipeline(library_class: type) -> type:
+    class Pipeline(Compiler):
+        def __init__(self, typing: Any, target: Any, _: Any, *args: Any) -> None:
+            library = library_class(target.codegen(), library_class.__name__)
+            library.enable_object_caching()
+            super().__init__(typing, target, library, *args)
+
+    return Pipeline
+
+
+def helper(function: Function, *, inline: bool = False) -> Function:
     """Compile a function that only other compiled functions call.
 
     It may call itself with arguments of exactly its own types. Two helpers must not call each
     other: Numba cannot restore that from a cache.
     """
-    settings = _OPTIONS | {"no_cpython_wrapper": True} | options
-    return cast(Function, _Helper(function, targetoptions=settings))
+    settings = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": inline}
+    return cast(
+        Function,
+        _Helper(function, targetoptions=settings, pipeline_class=_pipeline(_LinkOnlyLibrary)),
+    )
 
 
 def inlined(function: Function) -> Function:
     """A `helper` that is always merged into its callers."""
-    return helper(function, forceinline=True)
+    return helper(function, inline=True)
 
 
 def kernel(function: Callable[..., Result], *, holds_gil: bool = False) -> Callable[..., Result]:
@@ -73,7 +123,8 @@ def kernel(function: Callable[..., Result], *, holds_gil: bool = False) -> Calla
         pairs = zip(parameters, args, strict=True)
         return load().entry_point(*[to_native(kind, value) for kind, value in pairs])
 
-    load = cache(partial(_load, function, holds_gil))
+    load_once = global_compiler_lock(cache(partial(_load, function, holds_gil)))
+    load = cache(lambda: load_once())  # after the first call, no lock is taken
     vars(call)["load"] = load
     return call
 
@@ -83,7 +134,6 @@ def prepare(compiled: Callable[..., Any]) -> None:
     vars(compiled)["load"]()
 
 
-@global_compiler_lock
 def _load(function: Callable[..., Any], holds_gil: bool) -> Any:
     path = _cache_folder() / f"{function.__module__}.{function.__name__}"
     with contextlib.suppress(OSError):
@@ -92,7 +142,10 @@ def _load(function: Callable[..., Any], holds_gil: bool) -> Any:
         if hashlib.sha256(payload).digest() == digest:
             return CompileResult._rebuild(cpu_target.target_context, *pickle.loads(payload))
     _announce()
-    dispatcher = CPUDispatcher(function, targetoptions=_OPTIONS | {"nogil": not holds_gil})
+    settings = _OPTIONS | {"nogil": not holds_gil}
+    dispatcher = CPUDispatcher(
+        function, targetoptions=settings, pipeline_class=_pipeline(_KernelLibrary)
+    )
     dispatcher.compile(signature_of(function))
     _dispatchers.append(dispatcher)
     (compiled,) = dispatcher.overloads.values()

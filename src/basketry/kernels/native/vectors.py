@@ -44,8 +44,8 @@ def _as_bits(builder: Any, flags: Any) -> Any:
     return builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), INT64)
 
 
-def _basics(vector: Any, pointer: Any, kind: Any) -> tuple[Emitter, Emitter, Emitter, Emitter]:
-    """Define what both vector types share: `&`, `|`, `^`, `+`, and the four functions returned."""
+def _basics(vector: Any, pointer: Any, kind: Any) -> tuple[Emitter, ...]:
+    """Define what both vector types share: `&`, `|`, `^`, `+`, and the functions returned."""
     for key, instruction in [
         (operator.and_, "and_"),
         (operator.iand, "and_"),
@@ -70,17 +70,34 @@ def _basics(vector: Any, pointer: Any, kind: Any) -> tuple[Emitter, Emitter, Emi
         first = builder.insert_element(kind(None), builder.trunc(value, kind.element), INT32(0))
         return _shuffle(builder, first, first, [0] * kind.count)
 
+    def as_flags(builder: Any, bits: Any) -> Any:
+        flags = ir.VectorType(ir.IntType(1), kind.count)
+        return builder.bitcast(builder.trunc(bits, ir.IntType(kind.count)), flags)
+
     @primitive(vector, int, vector, vector)
     def blend(builder: Any, bits: Any, if_set: Any, if_clear: Any) -> Any:
-        flags = ir.VectorType(ir.IntType(1), kind.count)
-        chosen = builder.bitcast(builder.trunc(bits, ir.IntType(kind.count)), flags)
-        return builder.select(chosen, if_set, if_clear)
+        return builder.select(as_flags(builder, bits), if_set, if_clear)
 
-    return load, store, repeat, blend
+    @primitive(vector, int, vector)
+    def pack(builder: Any, bits: Any, values: Any) -> Any:
+        """The elements whose bit is set, moved to the front."""
+        name = f"llvm.experimental.vector.compress.v{kind.count}{kind.element}"
+        return call(builder, name, kind, values, as_flags(builder, bits), kind(ir.Undefined))
+
+    return load, store, repeat, blend, pack
 
 
-load_block, store_block, block_of, blend_blocks = _basics(Block, Int64s, _BLOCK)
-load_lanes, store_lanes, lanes_of, blend_lanes = _basics(Lanes, Int32s, _LANES)
+load_block, store_block, block_of, blend_blocks, pack_block = _basics(Block, Int64s, _BLOCK)
+load_lanes, store_lanes, lanes_of, blend_lanes, pack_lanes = _basics(Lanes, Int32s, _LANES)
+
+
+@primitive(Lanes, Int32s, Lanes)
+def look_up_lanes(builder: Any, table: Any, indices: Any) -> Any:
+    typed, values = builder.bitcast(table, INT32.as_pointer()), _LANES(None)
+    for lane in map(INT32, range(N_LANES)):
+        element = builder.gep(typed, [builder.extract_element(indices, lane)])
+        values = builder.insert_element(values, builder.load(element), lane)
+    return values
 
 
 @primitive(Block, Block)
