@@ -1,7 +1,9 @@
 """The errors that basketry raises about a user's input, options or limits."""
 
 import difflib
-from collections.abc import Iterable
+import shlex
+from collections.abc import Collection, Iterable
+from contextvars import ContextVar
 
 
 class BasketryError(Exception):
@@ -31,6 +33,29 @@ class TimeLimitError(BasketryError):
     """The work did not finish within `time_limit`."""
 
 
+speaks_flags: ContextVar[bool] = ContextVar("speaks_flags", default=False)
+"""Set by the command line, so that messages name options the way its users type them."""
+
+
+def option(name: str, value: object = None) -> str:
+    """An option as the user would write it: `min_count=5` in Python, `--min-count 5` in a shell."""
+    if not speaks_flags.get():
+        return name if value is None else f"{name}={value!r}"
+    flag = name.replace("_", "-")
+    if value is None or isinstance(value, bool):
+        return f"--no-{flag}" if value is False else f"--{flag}"
+    values = value if isinstance(value, list) else [value]
+    return " ".join(f"--{flag} {shlex.quote(str(each))}" for each in values)
+
+
+def options(**values: object) -> str:
+    return (" " if speaks_flags.get() else ", ").join(option(*pair) for pair in values.items())
+
+
+def plural(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
 def did_you_mean(typed: str, choices: Iterable[str]) -> str:
     """A sentence that offers near spellings, with a space before it; empty if there are none."""
     by_folded = {choice.casefold(): choice for choice in choices}
@@ -38,3 +63,20 @@ def did_you_mean(typed: str, choices: Iterable[str]) -> str:
     near = difflib.get_close_matches(folded, by_folded, n=3, cutoff=0.7)
     near = near or [choice for choice in by_folded if folded and folded in choice][:3]
     return f" Did you mean {' or '.join(repr(by_folded[n]) for n in near)}?" if near else ""
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise BasketryError(
+            f"{option(name)} must be one of {', '.join(choices)}, not {value!r}."
+            f"{did_you_mean(str(value), choices)}"
+        )
+
+
+def check_keywords(given: Iterable[str], accepted: type) -> None:
+    """Refuse a keyword that is not a key of the `TypedDict`, as Python would for a signature."""
+    for name in given:
+        if name not in accepted.__annotations__:
+            raise TypeError(
+                f"unknown option {name!r}.{did_you_mean(name, accepted.__annotations__)}"
+            )

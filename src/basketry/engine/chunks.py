@@ -10,9 +10,6 @@ from basketry.engine.lists import Int32s, Int64s, Lists, starts_from
 from basketry.engine.threads import run_all
 from basketry.kernels.output import copy_segments
 
-SMALL_BYTES = 1 << 20
-"""Copying this much is quicker than starting a thread."""
-
 
 @dataclass(frozen=True)
 class Found:
@@ -21,6 +18,10 @@ class Found:
     lengths: Int32s
     counts: Int32s
     items: Int32s
+
+    @staticmethod
+    def empty() -> "Found":
+        return Found(*np.empty((3, 0), np.int32))
 
     def lists(self) -> Lists:
         return Lists.of_lengths(self.lengths, self.items)
@@ -51,7 +52,7 @@ class Chunk:
 def merge(chunks: Sequence[Chunk]) -> Found:
     """Join chunks by ticket. Each worker's chunks must come in the order it made them."""
     if not chunks:
-        return Found(*np.empty((3, 0), np.int32))
+        return Found.empty()
     order = np.argsort(np.concatenate([chunk.tickets for chunk in chunks]), kind="stable")
     copies = []
 
@@ -70,9 +71,5 @@ def merge(chunks: Sequence[Chunk]) -> Found:
         plan([chunk.buffer.counts for chunk in chunks], pattern_starts),
         plan([chunk.buffer.items for chunk in chunks], [chunk.item_starts for chunk in chunks]),
     )
-    if found.items.nbytes > SMALL_BYTES:
-        run_all(copies)
-    else:
-        for copy in copies:
-            copy()
+    run_all(copies, len(found.items))
     return found

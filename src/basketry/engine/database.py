@@ -56,22 +56,22 @@ class Database:
     def build(raw: Lists, n_codes: int, order: Int32s | None = None) -> "Database":
         """Index rows of codes, which may be unsorted and repeat.
 
-        `order` fixes the items' codes, and drops the codes that it leaves out.
+        The code `n_codes` stands for no item. `order` fixes each item's code, and drops the rest.
         """
-        counts, last_row = np.zeros(n_codes, np.int64), np.full(n_codes, -1, np.int32)
-        run_all(
-            [partial(kernels.count_distinct, raw.starts, raw.codes, len(raw), last_row, counts)]
-        )
+        size = len(raw.codes)
+        counts, last_row = np.zeros(n_codes + 1, np.int64), np.full(n_codes + 1, -1, np.int32)
+        rows = (raw.starts, raw.codes, len(raw))
+        run_all([partial(kernels.count_distinct, *rows, last_row, counts)], size)
         if order is None:
-            order = np.argsort(-counts, kind="stable").astype(np.int32)
+            order = np.argsort(-counts[:n_codes], kind="stable").astype(np.int32)
         item_starts = starts_from(counts[order])
         holders = Lists(item_starts, np.empty(item_starts[-1], np.int32))
-        next_free = np.full(n_codes, -1, np.int64)
+        next_free = np.full(n_codes + 1, -1, np.int64)
         next_free[order] = item_starts[:-1]
         row_starts = np.zeros(len(raw) + 1, np.int64)
         last_row.fill(-1)
         arrays = (last_row, next_free, holders.codes, row_starts)
-        run_all([partial(kernels.list_rows, raw.starts, raw.codes, len(raw), *arrays)])
+        run_all([partial(kernels.list_rows, *rows, *arrays)], size)
         row_items = np.empty(item_starts[-1] + PADDING, np.int32)[:-PADDING]
         database = Database(Lists(row_starts, row_items), holders, order)
         database._fill_rows()
@@ -89,7 +89,7 @@ class Database:
             kernels.list_items(matrix, n_items, start, stop, tile, cursors, next_free)
 
         ranges = spans(self.rows.starts, max(ENTRIES_PER_JOB, tile_entries))
-        run_all([partial(fill, *rows) for rows in ranges])
+        run_all([partial(fill, *rows) for rows in ranges], len(self.rows.codes))
 
     def __reduce__(self) -> tuple[object, ...]:
         """Pickling rebuilds the rows, since a plain copy would lose their padding."""
@@ -111,7 +111,7 @@ class Database:
 
     def coded_rows(self, rows: Int64s | None = None) -> Lists:
         lists = self.rows if rows is None else self.rows.take(rows)
-        return Lists(lists.starts, self.codes[lists.codes])
+        return lists.through(self.codes)
 
     def n_frequent(self, min_count: int) -> int:
         """How many items there are up to the last frequent one."""
@@ -168,5 +168,8 @@ class Database:
             addresses = bitsets.ctypes.data + bitsets.strides[0] * np.cumsum(with_column)
             matrix.columns = np.where(with_column, addresses, 0)
             ranges = spans(self.holders.starts[: len(with_column) + 1], ENTRIES_PER_JOB // 2)
-            run_all([partial(kernels.fill_columns, matrix, *items) for items in ranges])
+            run_all(
+                [partial(kernels.fill_columns, matrix, *items) for items in ranges],
+                len(self.rows.codes),
+            )
         return matrix

@@ -4,14 +4,14 @@ import contextlib
 import math
 import os
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
-from typing import TypedDict, TypeVar
+from typing import Any, TypedDict, TypeVar
 
 from basketry.engine.progress import ProgressDisplay
 from basketry.engine.thresholds import real_number, whole_number
-from basketry.errors import BasketryError, TimeLimitError
+from basketry.errors import BasketryError, TimeLimitError, check_keywords, option
 
 MAX_PATTERNS = 100_000_000
 MOST_THREADS = 1024
@@ -56,7 +56,9 @@ class Job:
             threads = whole_number("threads", threads, least=1, most=MOST_THREADS)
         seconds = math.inf if time_limit is None else real_number("time_limit", time_limit)
         if seconds <= 0:
-            raise BasketryError(f"time_limit must be above 0 seconds, not {time_limit!r}.")
+            raise BasketryError(
+                f"{option('time_limit')} must be above 0 seconds, not {time_limit!r}."
+            )
         display = ProgressDisplay() if progress else None
         deadline = time.monotonic() + seconds
         return Job(threads or available_cores(), max_patterns, seconds, deadline, display)
@@ -70,8 +72,8 @@ class Job:
         """Called while waiting for workers, with the share of the current step that is done."""
         if time.monotonic() > self.deadline:
             raise TimeLimitError(
-                f"not finished within time_limit={self.time_limit:g} seconds. "
-                f"Raise the limit or the threshold, or set max_length."
+                f"not finished within the {option('time_limit')} of {self.time_limit:g} seconds. "
+                f"Raise the limit or the threshold."
             )
         if self.display:
             self.display.show(done, n_found)
@@ -106,3 +108,10 @@ _current: ContextVar[Job | None] = ContextVar("job", default=None)
 
 def current_job() -> Job:
     return _current.get() or Job()
+
+
+def start_job(max_patterns: int | None, given: Mapping[str, Any], accepted: type) -> Job:
+    """Check a function's keywords against their `TypedDict`, and start a job from its share."""
+    check_keywords(given, accepted)
+    run = {name: given[name] for name in RunOptions.__annotations__ if name in given}
+    return Job.start(max_patterns, **run)

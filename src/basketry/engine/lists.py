@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from basketry.kernels import lists as kernels
 
 Int32s = NDArray[np.int32]
 Int64s = NDArray[np.int64]
@@ -26,7 +29,26 @@ def spans(starts: NDArray[Any], size: int) -> list[tuple[int, int]]:
     """Cut the lists that have these starts into ranges of about `size` entries."""
     cuts = np.searchsorted(starts, np.arange(starts[0] + size, starts[-1], size))
     edges = sorted({0, *cuts.tolist(), len(starts) - 1})
-    return list(zip(edges, edges[1:], strict=False))
+    return list(pairwise(edges))
+
+
+def count_codes(codes: Int32s, n_codes: int) -> Int64s:
+    counts = np.zeros(n_codes, np.int64)
+    kernels.count_codes(codes, len(codes), counts)
+    return counts
+
+
+def used_codes(codes: Int32s, n_codes: int) -> Flags:
+    used = np.zeros(n_codes, np.bool_)
+    kernels.mark_codes(codes, len(codes), used.view(np.uint8))
+    return used
+
+
+def recoded(codes: Int32s, table: NDArray[Any], out: Int32s | None = None) -> Int32s:
+    """`table[codes]`, without NumPy's copy of the codes as 64-bit indices."""
+    out = np.empty_like(codes) if out is None else out
+    kernels.recode(codes, len(codes), np.ascontiguousarray(table, np.int32), out)
+    return out
 
 
 @dataclass(frozen=True)
@@ -45,6 +67,13 @@ class Lists:
         lengths = np.concatenate([part.lengths for part in parts])
         return Lists.of_lengths(lengths, np.concatenate([part.codes for part in parts]))
 
+    @staticmethod
+    def grouped(owners: Int32s, codes: Int32s, sizes: Int64s) -> "Lists":
+        """List i holds the `sizes[i]` codes whose owner is i."""
+        lists = Lists(starts_from(sizes), np.empty(len(codes), np.int32))
+        kernels.group_by_key(owners, codes, len(codes), lists.starts.copy(), lists.codes)
+        return lists
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 
@@ -58,22 +87,58 @@ class Lists:
         return Lists(starts - starts[0], self.codes[starts[0] : starts[-1]])
 
     def take(self, indices: NDArray[Any]) -> "Lists":
-        from basketry.kernels.lists import gather_lists
 
         indices = np.ascontiguousarray(indices, np.int64)
         starts = starts_from(self.starts[indices + 1] - self.starts[indices])
         codes = np.empty(starts[-1], np.int32)
-        gather_lists(self.starts, self.codes, indices, len(indices), codes)
+        kernels.gather_lists(self.starts, self.codes, indices, len(indices), codes)
         return Lists(starts, codes)
 
     def count_of(self, wanted: Flags) -> Int64s:
         """For each list, how many of its codes are flagged."""
-        from basketry.kernels.lists import count_flagged
 
         counts = np.empty(len(self), np.int64)
-        count_flagged(self.starts, self.codes, len(self), wanted.view(np.uint8), counts)
+        kernels.count_flagged(self.starts, self.codes, len(self), wanted.view(np.uint8), counts)
         return counts
 
     def keeping(self, wanted: Flags) -> "Lists":
         """The same lists with only their flagged codes."""
         return Lists.of_lengths(self.count_of(wanted), self.codes[wanted[self.codes]])
+
+    def nth(self, index: int) -> Int32s:
+        """Each list's code at one index, or 0 where it is shorter."""
+        codes = np.empty(len(self), np.int32)
+        kernels.take_nth(self.starts, self.codes, len(self), index, codes)
+        return codes
+
+    def ascend(self) -> bool:
+        """Whether each list is in strictly ascending order."""
+        rises = np.ones(len(self.codes) + 1, np.bool_)
+        rises[1:-1] = self.codes[1:] > self.codes[:-1]
+        rises[self.starts] = True
+        return bool(rises.all())
+
+    def through(self, table: NDArray[Any]) -> "Lists":
+        return Lists(self.starts, recoded(self.codes, table))
+
+    def ranks(self) -> Int64s:
+        """A sort key: shorter lists first, then by their codes. Equal lists get equal ranks."""
+        lengths, ranks, n_before = self.lengths, np.zeros(len(self), np.int64), 0
+        for length in np.flatnonzero(np.bincount(lengths)):
+            group = np.flatnonzero(lengths == length)
+            if length:
+                grid = self.take(group).codes.reshape(len(group), length)
+                ranks[group] = n_before + _rank_rows(grid)
+            n_before += len(group)
+        return ranks
+
+
+def _rank_rows(grid: Int32s) -> Int64s:
+    """Pack as many columns as fit into one word, and make room for more by ranking the words."""
+    width = int(grid.max()).bit_length()
+    keys, used = np.zeros(len(grid), np.int64), 0
+    for column in grid.T:
+        if used + width > 62:
+            keys, used = np.unique(keys, return_inverse=True)[1], len(grid).bit_length()
+        keys, used = keys << width | column, used + width
+    return np.unique(keys, return_inverse=True)[1]

@@ -16,7 +16,7 @@ from basketry.engine.chunks import Chunk, Found, merge
 from basketry.engine.job import current_job
 from basketry.engine.memory import out_of_memory, require_memory
 from basketry.engine.threads import POLL_SECONDS
-from basketry.errors import TooManyPatternsError
+from basketry.errors import TooManyPatternsError, option
 from basketry.kernels.output import Output, Stopped
 
 FIRST_CAPACITY = 1 << 14
@@ -31,7 +31,9 @@ _Callback = ctypes.CFUNCTYPE(ctypes.c_int64)
 
 
 def too_many(limit: int) -> TooManyPatternsError:
-    return TooManyPatternsError(f"there are more than {limit:,} patterns (max_patterns).")
+    return TooManyPatternsError(
+        f"the result has more than {limit:,} patterns ({option('max_patterns')})."
+    )
 
 
 class _Worker:

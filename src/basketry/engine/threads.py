@@ -4,10 +4,12 @@ Threads are started for each piece of work and never pooled, which is what keeps
 threads, and after a fork, independent of each other.
 """
 
+import math
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 from basketry.engine.job import current_job
@@ -16,6 +18,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 POLL_SECONDS = 0.02
+SMALL_WORK = 300_000
+"""A pass over fewer elements than this is done before a thread would have started."""
 
 
 def in_background(function: Callable[..., Result], *args: Any) -> Future[Result]:
@@ -28,12 +32,16 @@ def in_background(function: Callable[..., Result], *args: Any) -> Future[Result]
             future.set_exception(error)
 
     # A daemon, so that an interrupted program can exit without waiting for a kernel.
-    threading.Thread(target=run, name="basketry", daemon=True).start()
+    threading.Thread(target=copy_context().run, args=[run], name="basketry", daemon=True).start()
     return future
 
 
-def run_all(steps: Sequence[Callable[[], object]]) -> None:
-    """Run independent steps on the current job's threads."""
+def run_all(steps: Sequence[Callable[[], object]], size: float = math.inf) -> None:
+    """Run independent steps, which touch about `size` elements, on the current job's threads."""
+    if size < SMALL_WORK:
+        for step in steps:
+            step()
+        return
     job, waiting = current_job(), deque(steps)
 
     def work() -> None:

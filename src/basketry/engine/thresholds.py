@@ -5,11 +5,13 @@ import numbers
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 
-from basketry.errors import BasketryError
+from basketry.errors import BasketryError, option
 
 Share = float | str | Decimal | Fraction
 """A share such as 0.01, "0.01" or "1%"."""
 
+LARGEST_COUNT = (1 << 31) - 1
+"""More than any data has baskets, and still a 32-bit number."""
 LARGEST_EXPONENT = 400
 """Beyond any float. It keeps a number such as 1e-999999999 from being written out in full."""
 
@@ -35,9 +37,11 @@ def share(name: str, value: Share, *, allow_zero: bool = False) -> Fraction:
         number /= 100
     if number is None or not 0 <= number <= 1 or (number == 0 and not allow_zero):
         interval = "[0, 1]" if allow_zero else "(0, 1]"
-        message = f"{name} must be a share in {interval}, such as 0.05 or '5%', not {value!r}."
+        message = (
+            f"{option(name)} must be a share in {interval}, such as 0.05 or '5%', not {value!r}."
+        )
         if name == "min_support" and number is not None and number > 1:
-            message += " For a number of baskets, use min_count."
+            message += f" For a number of baskets, use {option('min_count')}."
         raise BasketryError(message)
     return number
 
@@ -46,25 +50,26 @@ def whole_number(name: str, value: object, *, least: int, most: float = math.inf
     number = exact_number(value) if isinstance(value, numbers.Real) else None
     if number is None or number.denominator != 1 or not least <= number <= most:
         span = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
-        raise BasketryError(f"{name} must be a whole number {span}, not {value!r}.")
+        raise BasketryError(f"{option(name)} must be a whole number {span}, not {value!r}.")
     return int(number)
 
 
 def real_number(name: str, value: object) -> float:
     number = exact_number(value)
     if number is None:
-        raise BasketryError(f"{name} must be a finite number, not {value!r}.")
+        raise BasketryError(f"{option(name)} must be a finite number, not {value!r}.")
     return float(Decimal(number.numerator) / number.denominator)
 
 
 def minimum_count(n_rows: int, min_support: Share | None, min_count: int | None) -> int:
     if min_support is not None and min_count is not None:
-        raise BasketryError("give min_support or min_count, not both.")
+        raise BasketryError(f"give {option('min_support')} or {option('min_count')}, not both.")
     if min_count is not None:
-        return whole_number("min_count", min_count, least=1, most=1 << 62)
+        return min(whole_number("min_count", min_count, least=1), LARGEST_COUNT)
     if min_support is None:
         raise BasketryError(
-            "give a threshold: min_support (a share such as '1%') or min_count (a number of "
-            "baskets). `basketry describe FILE` shows what a few thresholds would give."
+            f"give a threshold: a share such as {option('min_support', '1%')}, or a number of "
+            f"baskets such as {option('min_count', 50)}. `basketry describe FILE` shows what a "
+            f"few thresholds would give."
         )
     return max(1, math.ceil(share("min_support", min_support) * n_rows))

@@ -36,12 +36,6 @@ def parent_of(tree: Tree, node: int) -> int:
 
 
 @kernel
-def count_levels(lengths: Int32s, n_sets: int, sizes: Int64s) -> None:
-    for index in range(n_sets):
-        sizes[lengths[index]] += 1
-
-
-@kernel
 def arrange_by_level(
     tree: Tree,
     tree_counts: Int32s,

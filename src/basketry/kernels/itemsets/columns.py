@@ -28,10 +28,7 @@ def _count_range(search: Search, node: Node, start: int, stop: int, child: Node)
 @inlined
 def _take_all_candidates(search: Search, node: Node, child: Node) -> bool:
     """If the candidates are frequent all together, only their union can be maximal: jump there."""
-    if child.n_items < 2:
-        joint = child.cover
-    else:
-        joint = int64s(search.arena, node.words)
+    joint = int64s(search.arena, node.words)
     narrowed, count = child.cover, child.count
     for index in range(child.n_items - 1, -1, -1):
         count = intersect(joint, narrowed, node.columns[child.sources[index]], node.words)

@@ -10,7 +10,16 @@ from numba.core.typing import signature
 from numba.extending import lower_builtin
 
 from basketry.kernels.native.compiler import helper
-from basketry.kernels.native.types import ADDRESS, INT64, Anywhere, Int64s, declare, native_type
+from basketry.kernels.native.types import (
+    ADDRESS,
+    INT64,
+    Anywhere,
+    ByteArray,
+    Bytes,
+    Int64s,
+    declare,
+    native_type,
+)
 
 INT32 = ir.IntType(32)
 TRUE, FALSE = ir.IntType(1)(1), ir.IntType(1)(0)
@@ -113,6 +122,18 @@ def fill_bytes(builder: Any, start: Any, value: Any, n_bytes: Any) -> None:
 @primitive(None, Anywhere, Anywhere, int)
 def copy_bytes(builder: Any, target: Any, source: Any, n_bytes: Any) -> None:
     cgutils.raw_memcpy(builder, target, source, n_bytes, 1)
+
+
+@primitive(int, Anywhere)
+def load_word(builder: Any, address: Any) -> Any:
+    """Eight bytes from any address, the first in the lowest bits."""
+    return builder.load(builder.bitcast(address, INT64.as_pointer()), align=1)
+
+
+@primitive(Bytes, ByteArray)
+def first_byte(builder: Any, array: Any) -> Any:
+    model = cpu_target.target_context.data_model_manager[native_type(ByteArray)]
+    return model.get(builder, array, "data")
 
 
 @primitive(None, Anywhere)

@@ -1,0 +1,42 @@
+"""The list of commands."""
+
+from typing import Annotated
+
+import typer
+
+import basketry as bk
+from basketry.cli import itemsets, summaries
+from basketry.cli.options import spread_groups
+
+# Plain help: loading Rich for it would take longer than all the rest of `--help`.
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"basketry {bk.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _basketry(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find what goes together in baskets, exactly and fast."""
+
+
+for _command in (
+    itemsets.describe,
+    summaries.summarize,
+    summaries.query,
+    summaries.restore,
+    itemsets.itemsets,
+):
+    app.command()(spread_groups(_command))

@@ -1,0 +1,98 @@
+"""What commands say: results on standard output, and everything else on standard error."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Generator, Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import basketry as bk
+from basketry import display
+from basketry.cli.options import Reading, Run
+from basketry.errors import plural
+
+if TYPE_CHECKING:
+    from basketry.results import Result
+
+ROWS_ON_TERMINAL = 20
+_LAYOUT_NAMES = {
+    "baskets": "one basket a row",
+    "long": "order lines",
+    "one-hot": "one-hot columns",
+    "table": "a table of attributes",
+}
+
+
+def tell(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def read_and_tell(file: str, reading: Reading, run: Run) -> "bk.Transactions":
+    baskets = bk.read(file, **reading.given(), **run.given())
+    size = f"{plural(len(baskets), 'basket')}, {plural(len(baskets.labels), 'item')}"
+    source = "standard input" if file == "-" else file
+    line = "; ".join([f"Read {source} as {_LAYOUT_NAMES[baskets.layout]}: {size}", *baskets.notes])
+    tell(display.printable(line) + ".")
+    return baskets
+
+
+def typed_labels(holder: Any, **selections: list[str] | None) -> dict[str, Any]:
+    """Labels from the command line, in the type of those of some baskets or a summary."""
+    return {
+        name: [holder.labels.parse(text) for text in typed]
+        for name, typed in selections.items()
+        if typed
+    }
+
+
+def check_output_differs(file: str, output: str | None) -> None:
+    with contextlib.suppress(OSError):  # one of them does not exist
+        if output is not None and os.path.samefile(file, output):
+            raise bk.BasketryError(f"-o {output} would overwrite the input: choose another name.")
+
+
+def check_output(file: str, output: str | None) -> None:
+    """Before the work, not after it."""
+    from basketry.io.export import check_name
+
+    if output is not None:
+        check_name(output)
+        check_output_differs(file, output)
+
+
+def deliver(batches: Iterable["Result"], output: str | None, ranked_by: str = "count") -> None:
+    """Write to the file; with none, show the top rows on a terminal, or all as CSV to a pipe."""
+    from basketry.io import export
+
+    def with_notes() -> Generator["Result", None, None]:
+        for batch in batches:
+            for note in batch.notes:
+                tell(f"Note: {note}")
+            yield from batch.batches()
+
+    with contextlib.closing(with_notes()) as parts:
+        if output is not None:
+            tell(f"Wrote {plural(bk.save_batches(parts, output), 'row')} to {output}.")
+        elif sys.stdout.isatty():
+            _show_top(parts, ranked_by)
+        else:
+            export.write(parts, sys.stdout.buffer, export.CSV)
+            sys.stdout.flush()
+
+
+def _show_top(batches: Iterator["Result"], ranked_by: str) -> None:
+    from basketry.results import concatenate
+
+    first = next(batches)
+    top, total = first.best(ROWS_ON_TERMINAL, ranked_by), len(first)
+    for batch in batches:
+        top = concatenate([top, batch.best(ROWS_ON_TERMINAL, ranked_by)]).best(
+            ROWS_ON_TERMINAL, ranked_by
+        )
+        total += len(batch)
+    if total:
+        print(display.text_table(top.shown_rows(ROWS_ON_TERMINAL)), end="\n\n")
+    hint = f" These are the top {len(top)} by {ranked_by}; -o FILE writes them all." * (
+        total > len(top)
+    )
+    print(f"{top.headline(total)}.{hint}")

@@ -1,0 +1,59 @@
+"""Finding the threshold, and the length, at which a family has its k most frequent sets.
+
+Counting stops as soon as it passes a cap, so each probe costs about as much as k sets.
+"""
+
+from bisect import bisect_left
+
+from basketry.engine.search import Query, count
+from basketry.errors import TooManyPatternsError
+
+SLACK = 4
+"""A threshold is good enough when it gives up to this many times the sets that are wanted."""
+CHEAP_SETS = 20_000
+
+
+def count_up_to(query: Query, cap: int) -> int:
+    """The number of sets, or `cap + 1` if there are more."""
+    try:
+        return count(query, cap)
+    except TooManyPatternsError:
+        return cap + 1
+
+
+def covering_top(query: Query, k: int) -> list[Query]:
+    """Queries whose results together include the first `k` sets of this one.
+
+    Sets are ordered by falling count, then by rising length. Where there are two queries, the
+    second is needed only for its sets that sit exactly on its threshold.
+    """
+    if query.kind == "maximal":  # the family itself changes with the threshold
+        return [query]
+    cap = SLACK * k + CHEAP_SETS
+    too_few = int(query.database.counts.max(initial=0)) + 1
+    too_many = None
+    while too_few > (query.min_count if too_many is None else too_many + 1):
+        probe = (
+            max(query.min_count, too_few * 2 // 3)
+            if too_many is None
+            else (too_few + too_many) // 2
+        )
+        n_sets = count_up_to(query.at(probe), cap)
+        if n_sets > cap:
+            too_many = probe
+        elif n_sets < k:
+            too_few = probe
+        else:
+            return [query.at(probe)]
+    if too_many is None:
+        return [query]
+    above, tied = query.at(too_few), query.at(too_many)
+    n_missing = k - count(above)
+
+    def has_enough_ties(length: int) -> bool:
+        n_above = count(above.up_to_length(length))
+        return count_up_to(tied.up_to_length(length), n_above + n_missing) >= n_above + n_missing
+
+    longest = min(query.constraints.max_length, int(query.database.rows.lengths.max()))
+    length = bisect_left(range(longest), True, lo=1, key=has_enough_ties)
+    return [above, tied.up_to_length(length)]

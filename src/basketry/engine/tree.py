@@ -1,0 +1,115 @@
+"""`SetTree`: a family of itemsets closed under subsets, and the passes that convert its supports."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import pairwise
+
+import numpy as np
+
+from basketry.engine import search
+from basketry.engine.lists import PADDING, Int32s, Lists, count_codes, starts_from
+from basketry.engine.memory import require_memory
+from basketry.engine.team import too_many
+from basketry.engine.threads import run_all
+from basketry.kernels import tree as kernels
+from basketry.kernels.path import Path, path_fields
+from basketry.kernels.tree import DIFFERENCE, LARGEST, Tree
+
+MOST_NODES = (1 << 31) - 2
+NODES_PER_STEP = 1 << 17
+
+
+@dataclass(frozen=True)
+class SetTree:
+    """See `kernels.tree` for the layout. Arrays of values have one element a node, root included."""
+
+    items: Int32s
+    first_child: Int32s
+
+    @staticmethod
+    def mine(query: search.Query) -> tuple["SetTree", Int32s]:
+        """The sets that a query finds, and their counts. Its family must be closed under subsets."""
+        found = search.collect(query, as_tree=True)
+        n_sets = len(found.counts)
+        if n_sets > MOST_NODES:
+            raise too_many(MOST_NODES)
+        sizes = count_codes(found.lengths, len(query.database.codes) + 2)
+        sizes[0] = 1
+        tree = SetTree(np.zeros(n_sets + 1, np.int32), np.empty(n_sets + 2, np.int32))
+        counts = np.empty(n_sets + 1, np.int32)
+        counts[0], tree.first_child[0], tree.first_child[-1] = query.database.n_rows, 1, n_sets + 1
+        sets = (found.lengths, found.items, found.counts, n_sets)
+        next_free = starts_from(sizes)
+        run_all(
+            [partial(kernels.arrange_by_level, tree.native(), counts, next_free, *sets)], n_sets
+        )
+        return tree, counts
+
+    def __len__(self) -> int:
+        """The number of nodes, which is one more than the number of sets."""
+        return len(self.items)
+
+    def native(self) -> Tree:
+        return Tree(n_nodes=len(self), items=self.items, first_child=self.first_child)
+
+    @cached_property
+    def level_starts(self) -> list[int]:
+        """The first node of each length from 0, and then the number of nodes."""
+        return self._descend(0)[:-1]
+
+    def _descend(self, node: int) -> list[int]:
+        """Where the descendants of `node` and of later nodes start, level by level, to the end."""
+        starts = [node]
+        while len(starts) < 2 or starts[-1] != starts[-2]:
+            starts.append(int(self.first_child[starts[-1]]))
+        return starts
+
+    def to_disjunctive(self, counts: Int32s) -> Int32s:
+        values = self._fold(counts.copy(), DIFFERENCE)
+        return np.subtract(counts[0], values, out=values)
+
+    def to_conjunctive(self, disjunctive: Int32s, n_rows: int) -> Int32s:
+        return self._fold(np.int32(n_rows) - disjunctive, DIFFERENCE)
+
+    def largest_below(self, part: "SetTree", values: Int32s) -> Int32s:
+        """For each set here, the largest value of any of its subsets in the smaller tree `part`."""
+        places, spread = np.empty(len(part), np.int32), np.zeros(len(self), np.int32)
+        run_all([partial(kernels.locate, part.native(), self.native(), places)], len(part))
+        spread[places] = values
+        return self._fold(spread, LARGEST)
+
+    def _fold(self, values: Int32s, how: int) -> Int32s:
+        """One pass for each item over the sets that hold it, in place, from the deepest level up.
+
+        The subtrees of different nodes on one level are apart, so they can be worked on at once.
+        """
+        fold, levels = partial(kernels.fold_children, self.native(), values, how), self.level_starts
+        for start, stop in reversed(list(pairwise(levels[:-1]))):
+            n_steps = min(stop - start, 1 + (len(self) - stop) // NODES_PER_STEP)
+            edges = np.linspace(start, stop, n_steps + 1).astype(int).tolist()
+            run_all([partial(fold, *nodes) for nodes in pairwise(edges)], 4 * (len(self) - stop))
+        return values
+
+    def sets(self, codes: Int32s, start: int = 1, stop: int | None = None) -> Lists:
+        """The sets of a range of nodes, as ascending codes."""
+        edges = np.clip(self.level_starts, start, len(self) if stop is None else stop)
+        levels = np.arange(len(edges) - 1)
+        n_entries = int(np.diff(edges) @ levels)
+        require_memory(4 * n_entries + 16 * int(edges[-1] - edges[0]))
+        sets = Lists(starts_from(np.repeat(levels, np.diff(edges))), np.empty(n_entries, np.int32))
+        tree = self.native()
+
+        def spell(level: int, first: int, last: int) -> None:
+            line, out = (
+                np.empty(2 * (level + PADDING), np.int32),
+                sets.codes[sets.starts[first - start] :],
+            )
+            kernels.spell_out(tree, Path(**path_fields(codes)), level, first, last, line, out)
+
+        steps = [
+            partial(spell, level, first, min(first + NODES_PER_STEP, end))
+            for level, (begin, end) in enumerate(pairwise(edges.tolist()))
+            for first in range(begin, end, NODES_PER_STEP)
+        ]
+        run_all(steps, n_entries)
+        return sets

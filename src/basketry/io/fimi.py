@@ -1,0 +1,60 @@
+"""FIMI and SPMF text: one basket a line, with spaces between its items."""
+
+import re
+
+import pyarrow as pa
+
+from basketry import arrays
+from basketry.engine.lists import Lists
+from basketry.errors import BasketryError, option, options, plural
+from basketry.io.columns import Baskets, Coded, clean_text, matches
+from basketry.io.text import Text
+
+_COMMENTS = rb"(?:[ \t]*(?:[@#%][^\r\n]*)?(?:\r\n?|\n))*"
+_INTEGER = r"^-?\d{1,18}$"
+
+
+def looks_like_fimi(text: Text) -> bool:
+    """Numbers with spaces between them, under SPMF's header lines if any."""
+    sample = text.sample()
+    if sample.lstrip().startswith((b"@CONVERTED_FROM", b"@ITEM=")):
+        return True
+    body = re.sub(rb"(?m)^[ \t]*[@#%].*", b"", sample)
+    return re.fullmatch(rb"[\d\s-]*", body) is not None and re.search(rb"\d +\d", body) is not None
+
+
+def read_fimi(text: Text, skip_rows: int, notes: list[str]) -> Baskets:
+    names = dict(
+        re.findall(r"(?m)^@ITEM=(\d+)=([^\r\n]*)", text.skip(_COMMENTS).replace("\r", "\n"))
+    )
+    grid = text.grid(" ").window(skip_rows)
+    if grid.n_blank_rows:
+        notes.append(f"skipped {plural(grid.n_blank_rows, 'empty row')}")
+    if (is_comment := matches(grid.dictionary, "^[@#%]")).any():
+        comments = is_comment[grid.rows.nth(0)]
+        notes.append(f"skipped {plural(int(comments.sum()), 'comment line')}")
+        grid = grid.keeping(~comments)
+    codes, tokens = Coded(grid.rows.codes, grid.dictionary).compact()
+    rows, odd = (
+        Lists(grid.rows.starts, codes),
+        ~matches(tokens, _INTEGER) & arrays.to_numpy(tokens.is_valid()),
+    )
+    if odd.any():
+        row = int(rows.count_of(odd).astype(bool).argmax())
+        raise BasketryError(
+            f"{text.name} should hold whole numbers, but row {skip_rows + row + 1:,} is "
+            f"{grid.line(row)!r}. Skip a title with {option('skip_rows')}; for other labels, give "
+            f"{options(layout='baskets', separator=' ')}."
+        )
+    numbers = tokens.cast(pa.int64())
+    if {-1, -2} <= set(numbers.filter(arrays.to_arrow(matches(tokens, "^-"))).to_pylist()):
+        raise BasketryError(
+            f"{text.name} has -1 and -2 as in SPMF's sequences, so it does not hold baskets."
+        )
+    if not names:
+        return Baskets(rows, numbers)
+    labels = [
+        "" if number is None else names.get(str(number), str(number))
+        for number in numbers.to_pylist()
+    ]
+    return Baskets(rows, clean_text(arrays.texts(labels)))

@@ -1,0 +1,75 @@
+"""`Grid`: the rows of a text file or a worksheet, before any of them is known to be a header."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from basketry import arrays, display
+from basketry.engine.lists import Flags, Int32s, Int64s, Lists, count_codes
+from basketry.io.columns import Coded
+
+EMPTY = 0
+ROWS_SHOWN = 4
+WIDEST_SHOWN = 90
+
+
+@dataclass(frozen=True)
+class Grid:
+    rows: Lists
+    """No row is empty or ends in an empty cell."""
+    dictionary: pa.Array
+    """Distinct text. The first value is null: an empty cell."""
+    n_blank_rows: int = 0
+
+    @staticmethod
+    def of(rows: Lists, dictionary: pa.Array, n_blank_rows: int = 0) -> "Grid":
+        """Trim rows that may be empty or end in empty cells."""
+        lengths = rows.lengths
+        if lengths.all() and rows.codes[rows.starts[1:] - 1].all():
+            return Grid(rows, dictionary, n_blank_rows)
+        filled = np.flatnonzero(rows.codes)
+        n_before = np.searchsorted(filled, rows.starts)
+        has_cells = np.flatnonzero(np.diff(n_before))
+        starts, ends = rows.starts[has_cells], filled[n_before[has_cells + 1] - 1] + 1
+        # Every second list of these is a row, and the others are the gaps between rows.
+        with_gaps = Lists(np.column_stack([starts, ends]).ravel(), rows.codes)
+        trimmed = with_gaps.take(2 * np.arange(len(starts)))
+        return Grid(trimmed, dictionary, n_blank_rows + len(rows) - len(trimmed))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def widths(self) -> Int64s:
+        return self.rows.lengths
+
+    @cached_property
+    def frequencies(self) -> Int64s:
+        """How many cells hold each value."""
+        return count_codes(self.rows.codes, len(self.dictionary))
+
+    def codes(self, row: int) -> Int32s:
+        return self.rows.codes[self.rows.starts[row] : self.rows.starts[row + 1]]
+
+    def cells(self, row: int) -> list[str]:
+        values = self.dictionary.take(arrays.to_arrow(self.codes(row))).to_pylist()
+        return [value or "" for value in values]
+
+    def column(self, index: int) -> Coded:
+        return Coded(self.rows.nth(index), self.dictionary)
+
+    def window(self, start: int, stop: int | None = None) -> "Grid":
+        stop = len(self) if stop is None else min(stop, len(self))
+        return replace(self, rows=self.rows.window(min(start, stop), stop))
+
+    def keeping(self, rows: Flags) -> "Grid":
+        return replace(self, rows=self.rows.take(np.flatnonzero(rows)))
+
+    def line(self, row: int) -> str:
+        text = display.printable(" | ".join(self.cells(row)).replace("\0", "..."))
+        return text if len(text) <= WIDEST_SHOWN else text[: WIDEST_SHOWN - 3] + "..."
+
+    def preview(self) -> list[str]:
+        return [self.line(row) for row in range(min(len(self), ROWS_SHOWN))]

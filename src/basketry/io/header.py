@@ -1,0 +1,249 @@
+"""Finding a grid's header, and the rows around the data that are not data."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from basketry.engine.lists import Int32s
+from basketry.errors import BasketryError, option, plural
+from basketry.io.columns import NUMBER
+from basketry.io.grid import EMPTY, Grid
+from basketry.io.one_hot import MARKS
+from basketry.io.options import ReadOptions
+from basketry.io.sheet import (
+    Sheet,
+    doubt,
+    find_column,
+    plain_name,
+    position_named,
+    positional_names,
+)
+from basketry.labels import listed
+
+SEARCHED_ROWS = 30
+"""A header is looked for this far down."""
+SAMPLED_ROWS = 2000
+UNUSUAL_SHARE = 0.25
+"""A first row of labels that occur nowhere else is suspect, unless this many rows are like that."""
+TOTAL = r"^(grand |sub-? ?)?(totals?|sum)\b[\s:\d.,]*$"
+_HEADER_WORD = re.compile(
+    r"(line|basket|order|transaction|trans|txn|invoice|receipt|session|customer|member|user|patient"
+    r"|item|product|article|sku|goods?|stock|t)?\(?s?\)?(id|no|nr|number|name|code|description|list|count)?\(?s?\)?"
+)
+
+
+@dataclass(frozen=True)
+class Top:
+    n_titles: int
+    header: list[str] | None
+
+
+def is_header_word(cell: str) -> bool:
+    name = plain_name(cell).rstrip(".#")
+    return len(name) > 1 and _HEADER_WORD.fullmatch(name) is not None
+
+
+def numbered_from(names: list[Any]) -> int | None:
+    """Where a run such as `Item 1, Item 2` or `0, 1, 2` starts, if the names end in one."""
+    parts = [re.fullmatch(r"(\D*)(\d{1,9})", str(name)) for name in names]
+    for start, first in enumerate(parts[:3]):
+        if first and first[2] in ("0", "1") and len(parts) - start >= 2:
+            run = [(first[1], int(first[2]) + step) for step in range(len(parts) - start)]
+            if run == [part and (part[1], int(part[2])) for part in parts[start:]]:
+                return start
+    return None
+
+
+def _is_number(cell: str) -> bool:
+    return re.match(NUMBER, cell) is not None
+
+
+def _count_titles(grid: Grid) -> int:
+    """Leading rows that are far narrower than the rows after them, if a header could follow."""
+    usual = np.median(grid.widths[:SAMPLED_ROWS]) if len(grid) > 2 else grid.widths.max(initial=0)
+    for row in range(min(len(grid) - 1, SEARCHED_ROWS)):
+        filled = np.count_nonzero(grid.codes(row))
+        if filled > 1 and 2 * filled > usual:
+            return row
+    return 0
+
+
+def top_by_names(grid: Grid, given: ReadOptions) -> Top | None:
+    """The header, if the options name columns by more than position: the row with those names."""
+    asked = [(name, key) for key in ("basket", "item", "ignore") for name in listed(given.get(key))]
+    asked = [(name, key) for name, key in asked if position_named(name) is None]
+    if not asked or given.get("header") is False or given.get("names") is not None or not len(grid):
+        return None
+    wanted = {plain_name(name) for name, _ in asked}
+    rows = [grid.cells(row) for row in range(min(len(grid), SEARCHED_ROWS))]
+    n_found = [len(wanted & set(map(plain_name, cells))) for cells in rows]
+    row = int(np.argmax(n_found)) if max(n_found) else _count_titles(grid)
+    for name, key in asked:
+        find_column(rows[row], name, key)
+    return Top(row, rows[row])
+
+
+def _occurs_once(grid: Grid, row: int) -> bool:
+    codes = grid.codes(row)
+    return bool((grid.frequencies[codes[codes != EMPTY]] == 1).all())
+
+
+def _numbers_columns(grid: Grid, row: int) -> bool:
+    """A basket of numbers can start 1, 2, 3 too, but then those labels come again."""
+    cells = grid.cells(row)
+    start = numbered_from(cells)
+    if start is None:
+        return False
+    is_worded = start > 0 and all(map(is_header_word, cells[:start]))
+    is_long = len(cells) >= np.median(grid.widths[:SAMPLED_ROWS])
+    return is_worded or (is_long and _occurs_once(grid, row))
+
+
+def _stands_over_marks(grid: Grid, row: int) -> bool:
+    """Are the rows below all yes and no, apart from their first cells, and this row is not?"""
+    below = grid.window(row + 1, row + SEARCHED_ROWS)
+    marks = [cell for at in range(len(below)) for cell in below.cells(at)[1:]]
+    names = grid.cells(row)[1:]
+    return (
+        bool(marks)
+        and _are_marks(marks)
+        and not _are_marks(names)
+        and grid.widths[row] >= below.widths.max()
+        and _names_its_columns(grid, row)
+    )
+
+
+def _are_marks(cells: list[str]) -> bool:
+    return all(cell.casefold() in MARKS for cell in cells)
+
+
+def _names_its_columns(grid: Grid, row: int) -> bool:
+    """No cell of the row comes again in its column, other than in a few copies of the whole row."""
+    codes, below = grid.codes(row), grid.window(row + 1, row + SAMPLED_ROWS)
+    repeats = [below.rows.nth(index) == code for index, code in enumerate(codes[:100]) if code]
+    copies = np.all(repeats, axis=0)
+    return not (np.any(repeats, axis=0) & ~copies).any() and 3 * copies.sum() <= len(below)
+
+
+def _surely_header(grid: Grid, row: int, layout: str | None) -> bool:
+    cells = grid.cells(row)
+    if _numbers_columns(grid, row) or _stands_over_marks(grid, row):
+        return True
+    if layout == "one-hot":
+        return not _are_marks(cells)
+    if layout == "table":
+        return _names_its_columns(grid, row) and not any(map(_is_number, cells))
+    return any(map(is_header_word, cells)) and _names_its_columns(grid, row)
+
+
+def find_top(grid: Grid, given: ReadOptions) -> Top:
+    """Tell a header from a first row of data, or raise an error that asks."""
+    layout, header = given.get("layout"), given.get("header")
+    if not len(grid) or header is False or (header is None and given.get("names") is not None):
+        return Top(0, None)
+    n_titles = _count_titles(grid)
+    has_titles = n_titles and all(_occurs_once(grid, row) for row in range(n_titles))
+    if has_titles and _surely_header(grid, n_titles, layout):
+        return Top(n_titles, grid.cells(n_titles))
+    if header or _surely_header(grid, 0, layout):
+        return Top(0, grid.cells(0))
+    return Top(0, None)
+
+
+def check_first_row(grid: Grid, given: ReadOptions) -> None:
+    """Before a grid is read with no header, make sure that its first row is like the others."""
+    if given.get("header") is False or given.get("names") is not None or not len(grid):
+        return
+    codes = grid.codes(0)
+    sample = grid.window(1, SAMPLED_ROWS)
+    is_rare = grid.frequencies == 1
+    is_rare[EMPTY] = True
+    alike = np.count_nonzero(sample.rows.count_of(is_rare) == sample.widths)
+    if is_rare[codes].all() and alike < UNUSUAL_SHARE * len(sample):
+        skipped = (given.get("skip_rows") or 0) + 1
+        raise doubt(
+            "cannot tell whether the first row is data: nothing in it occurs again.",
+            grid.preview(),
+            {"a header or a title": option("skip_rows", skipped), "data": option("header", False)},
+        )
+
+
+def body_of(grid: Grid, top: Top, given: ReadOptions, notes: list[str]) -> Sheet:
+    """The data under its column names, less titles, copies of the header, totals and footers."""
+    if top.n_titles:
+        notes.append(f"skipped {plural(top.n_titles, 'title row')}: {grid.line(0)!r}")
+    body = grid.window(top.n_titles + (top.header is not None))
+    if top.header is not None:
+        body = _without_copies(body, grid.codes(top.n_titles), notes)
+    while len(body) and _is_footer(body, top):
+        notes.append(f"skipped the closing row {body.line(len(body) - 1)!r}")
+        body = body.window(0, len(body) - 1)
+    names = list(given.get("names") or top.header or [])
+    positions = positional_names(max(len(names), int(body.widths.max(initial=0))))
+    return Sheet.of_grid(
+        body,
+        [
+            name if name != "" else position
+            for name, position in zip(names + [""] * len(positions), positions, strict=False)
+        ],
+    )
+
+
+def _without_copies(body: Grid, header: Int32s, notes: list[str]) -> Grid:
+    """Joined exports repeat their header."""
+    rarest = int(header.argmax())  # an unread column has a low code, the same in every row
+    suspects = np.flatnonzero(body.rows.nth(rarest) == header[rarest])
+    suspects = suspects[body.widths[suspects] == len(header)]
+    if len(suspects):
+        suspects = suspects[
+            (body.rows.take(suspects).codes.reshape(-1, len(header)) == header).all(axis=1)
+        ]
+    if not len(suspects):
+        return body
+    notes.append(f"skipped {plural(len(suspects), 'repeat')} of the header")
+    keep = np.ones(len(body), np.bool_)
+    keep[suspects] = False
+    return body.keeping(keep)
+
+
+def _is_footer(body: Grid, top: Top) -> bool:
+    """A total, or under named columns a remark such as "Exported on Monday"."""
+    last = len(body) - 1
+    label, *rest = [cell for cell in body.cells(last) if cell]
+    is_total = re.match(TOTAL, label, re.IGNORECASE) and not re.search(
+        r"[^\W\d_]{4}", " ".join(rest)
+    )
+    has_columns = top.header is not None and numbered_from(top.header) is None
+    is_stray = body.widths[last] == 1 < np.median(body.widths[:SAMPLED_ROWS])
+    if not is_total and not (has_columns and is_stray and " " in label):
+        return False
+    return body.frequencies[next(code for code in body.codes(last) if code != EMPTY)] == 1
+
+
+def check_widths(sheet: Sheet, top: Top) -> None:
+    """A row with more cells than the header has had its columns shifted."""
+    if sheet.grid is None or top.header is None:
+        return
+    too_wide = np.flatnonzero(sheet.grid.widths > len(top.header))
+    if len(too_wide):
+        raise BasketryError(
+            f"{plural(len(too_wide), 'row')} with more cells than the header's {len(top.header)}, "
+            f"first data row {too_wide[0] + 1:,}: {sheet.grid.line(too_wide[0])!r}. A label that "
+            f"holds the separator needs quotes around it. If the separator is another, give "
+            f"{option('separator')}."
+        )
+
+
+def likely_names(grid: Grid, top: Top, sheet: Sheet) -> list[str]:
+    """The names to suggest: the header's, those in a row that could be one, or the positions."""
+    if top.header is None and len(grid) > 1:
+        row = _count_titles(grid)
+        if (
+            _names_its_columns(grid, row)
+            and not any(map(_is_number, grid.cells(row)))
+            and _occurs_once(grid, row)
+        ):
+            return [cell for cell in grid.cells(row) if cell]
+    return list(map(str, sheet.names))

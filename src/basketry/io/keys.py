@@ -1,0 +1,65 @@
+"""Gathering rows into baskets by the columns of their key."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry import arrays
+from basketry.engine.lists import Flags, Int32s, Lists, count_codes, recoded
+from basketry.errors import plural
+from basketry.io.columns import Baskets, Coded, encode, flags, matches
+from basketry.io.header import TOTAL
+from basketry.kernels.lists import number_by_first_use
+
+
+def _combined(columns: list[Coded]) -> tuple[Int32s, int]:
+    """One code for each combination of values, and a bound on those codes."""
+    codes, size = columns[0].codes, len(columns[0].dictionary)
+    for column in columns[1:]:
+        pairs = codes.astype(np.int64) * len(column.dictionary) + column.codes
+        codes, dictionary = encode(arrays.to_arrow(pairs))
+        size = len(dictionary)
+    return codes, size
+
+
+def group_by_key(items: Baskets | Coded, columns: list[Coded], notes: list[str]) -> Baskets:
+    """One basket for each key, in order of first appearance. A row has one item, or a basket's."""
+    keys, n_keys = _combined(columns)
+    numbers, sizes = np.full(n_keys, -1, np.int32), np.zeros(n_keys, np.int64)
+    n_baskets = number_by_first_use(keys, len(keys), numbers, sizes)
+    owners, sizes = recoded(keys, numbers), sizes[:n_baskets]
+    if len(columns) == 1:
+        used = np.flatnonzero(numbers >= 0).astype(np.int32)
+        parts = [Coded(np.empty(n_baskets, np.int32), columns[0].dictionary)]
+        parts[0].codes[numbers[used]] = used
+    else:
+        some_row = np.empty(n_baskets, np.int64)
+        some_row[owners] = np.arange(len(owners))
+        parts = [Coded(column.codes[some_row], column.dictionary) for column in columns]
+    values = [part.values() for part in parts]
+    if isinstance(items, Coded):
+        rows = Lists.grouped(owners, items.codes, sizes)
+    else:
+        owners = np.repeat(owners, items.rows.lengths)
+        rows = Lists.grouped(owners, items.rows.codes, count_codes(owners, n_baskets))
+    ids = (
+        values[0]
+        if len(values) == 1
+        else pa.StructArray.from_arrays(values, names=list(map(str, range(len(values)))))
+    )
+
+    keyless = np.any([part.is_missing() for part in parts], axis=0)
+    totals = _are_totals(values[0]) & ~keyless
+    for dropped, why in [(keyless, "without a key"), (totals, "of totals")]:
+        if dropped.any():
+            notes.append(f"dropped {plural(int(sizes[dropped].sum()), 'row')} {why}")
+    return Baskets(rows, items.dictionary, ids).keeping(~(keyless | totals))
+
+
+def _are_totals(keys: pa.Array) -> Flags:
+    totals = np.zeros(len(keys), np.bool_)
+    if arrays.is_text(keys.type):
+        # A plain search first: the regular expression takes ten times as long on a million keys.
+        suspects = np.flatnonzero(flags(pc.match_substring(pc.ascii_lower(keys), "total")))
+        totals[suspects] = matches(keys.take(arrays.to_arrow(suspects)), TOTAL)
+    return totals

@@ -1,0 +1,127 @@
+"""From a sheet to baskets: settle what each column is for, then read the layout."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from basketry import arrays
+from basketry.engine.lists import Lists
+from basketry.errors import BasketryError, option, plural
+from basketry.io import inference
+from basketry.io.attributes import read_attributes
+from basketry.io.columns import Baskets, Coded, matches
+from basketry.io.conditions import Condition
+from basketry.io.header import SAMPLED_ROWS
+from basketry.io.inference import Roles
+from basketry.io.item_columns import from_delimited, from_lists, from_spread_columns
+from basketry.io.keys import group_by_key
+from basketry.io.one_hot import read_one_hot
+from basketry.io.options import ReadOptions
+from basketry.io.sheet import Sheet
+from basketry.labels import listed
+
+
+def assign_roles(
+    sheet: Sheet, has_names: bool, given: ReadOptions, notes: list[str]
+) -> Roles | None:
+    """None where the options and the data leave the layout in doubt."""
+    layout, keys = given.get("layout"), sheet.find(given.get("basket"), "basket")
+    if given.get("item") is not None:
+        return _around_item(sheet, keys, given)
+    taken = {*keys, *sheet.find(given.get("ignore"), "ignore")}
+    roles = Roles(
+        layout or "", keys, [index for index in range(len(sheet.names)) if index not in taken]
+    )
+    if not roles.items and sheet.n_rows:
+        raise BasketryError("no column is left to hold items.")
+    if layout == "table" or not roles.items:
+        return replace(roles, layout=layout or "baskets")
+    if layout == "one-hot":
+        return inference.as_one_hot(sheet, roles, notes, stated=True)
+    if layout == "long":
+        return roles if keys and len(roles.items) == 1 else None
+    if not has_names:
+        return inference.as_ragged(sheet, roles, notes, stated=bool(layout))
+    if not layout and (one_hot := inference.as_one_hot(sheet, roles, notes, stated=False)):
+        return one_hot
+    lists = [index for index in roles.items if sheet.holds_lists(index)]
+    if len(lists) == 1:
+        return Roles("baskets", keys, lists)
+    if layout or sheet.grid is not None or (not lists and inference.has_gaps(sheet, roles.items)):
+        padded = inference.as_padded(sheet, roles, notes)
+        if padded or layout:
+            return padded or roles
+    return None
+
+
+def _around_item(sheet: Sheet, keys: list[int], given: ReadOptions) -> Roles:
+    layout, items = given.get("layout"), sheet.find(given.get("item"), "item")
+    if len(items) != 1 or items[0] in keys:
+        raise BasketryError(
+            f"{option('item')} takes one column, other than that of {option('basket')}."
+        )
+    if layout in ("one-hot", "table"):
+        raise BasketryError(f"{option('item')} does not go with {option('layout', layout)}.")
+    if layout == "long" and not keys:
+        raise BasketryError(
+            f"order lines need {option('basket')}: the column that names their order."
+        )
+    has_several = given.get("item_separator") or sheet.holds_lists(items[0])
+    return Roles(
+        "long" if keys and not has_several and layout != "baskets" else "baskets", keys, items
+    )
+
+
+def filter_rows(sheet: Sheet, given: ReadOptions, notes: list[str]) -> Sheet:
+    for condition in map(Condition, listed(given.get("where"))):
+        holds = condition.holds(sheet)
+        n_failing = sheet.n_rows - int(holds.sum())
+        notes.append(f"dropped {plural(n_failing, 'row')} not meeting {condition.text!r}")
+        sheet = sheet.keeping(holds) if n_failing else sheet
+    return sheet
+
+
+def read_layout(sheet: Sheet, roles: Roles, given: ReadOptions, notes: list[str]) -> Baskets:
+    if roles.layout != "table":
+        for name in ("bins", "cuts", "categorical"):
+            if given.get(name) is not None:
+                raise BasketryError(f"{option(name)} goes with {option('layout', 'table')}.")
+    items = _read_items(sheet, roles, given)
+    if roles.keys:
+        baskets = group_by_key(items, [sheet.column(index) for index in roles.keys], notes)
+        if roles.layout == "long" and given.get("layout") is None:
+            _check_lines(baskets, sheet, roles, notes)
+        return baskets
+    assert isinstance(items, Baskets)
+    return items._replace(ids=sheet.ids if roles.ids is None else sheet.column(roles.ids).values())
+
+
+def _read_items(sheet: Sheet, roles: Roles, given: ReadOptions) -> Baskets | Coded:
+    if roles.layout == "table":
+        return read_attributes(sheet, roles.items, given)
+    if roles.layout == "one-hot":
+        return read_one_hot(sheet, roles.items)
+    if not roles.items:
+        return Baskets(Lists.of_lengths(np.zeros(0, int), np.zeros(0)), arrays.texts([]))
+    first = roles.items[0]
+    if roles.layout == "long":
+        return sheet.column(first)
+    if len(roles.items) == 1 and sheet.holds_lists(first):
+        return from_lists(sheet.values(first))
+    if given.get("item") is not None or (given.get("item_separator") and len(roles.items) == 1):
+        return from_delimited(sheet.column(first), sheet.names[first], given.get("item_separator"))
+    return from_spread_columns(sheet, roles.items)
+
+
+def _check_lines(baskets: Baskets, sheet: Sheet, roles: Roles, notes: list[str]) -> None:
+    """Order lines in which every order has a single line are probably something else."""
+    if len(baskets.rows) < 2 or len(baskets.rows) < len(baskets.rows.codes):
+        return
+    cells = Coded(baskets.rows.codes[:SAMPLED_ROWS], baskets.dictionary).values()
+    if arrays.is_text(cells.type) and matches(cells, r"[,;|]|^\[").mean() > 0.3:
+        raise BasketryError(
+            f"each key has one row, and the cells of {sheet.names[roles.items[0]]!r} look like "
+            f"lists. If they are, add {option('layout', 'baskets')}; if each is one label, add "
+            f"{option('layout', 'long')}."
+        )
+    notes.append("every basket has a single line: check that the key is the right column")

@@ -1,0 +1,154 @@
+"""Reading back the tables that results were saved as."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry import arrays
+from basketry.engine.lists import Lists
+from basketry.errors import BasketryError
+from basketry.io.columns import encode
+from basketry.io.export import PARQUET_KEY, PARQUET_VERSION
+from basketry.io.files import reporting
+from basketry.labels import Labels
+from basketry.results import Column, Result
+
+BLOCK_BYTES = 16 << 20
+_LABEL_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+
+
+def read_saved(path: str | os.PathLike[str], *kinds: type[Result]) -> Result:
+    """Read a table as the first of `kinds` whose lists of items it has."""
+    name, suffix = os.fspath(path), Path(path).suffix.lower()
+    readers = {".parquet": _read_parquet, ".csv": _read_csv, ".jsonl": _read_json_lines}
+    if suffix not in readers:
+        raise BasketryError(
+            f"cannot load {name}: results load from .bkt, {', '.join(readers)} files. FIMI lines "
+            f"are an export only, and baskets are opened with `read`."
+        )
+    try:
+        with reporting("read", path):
+            table, about = readers[suffix](name)
+        kind = next(
+            kind
+            for kind in kinds
+            if not table.num_columns or set(kind.list_columns) <= set(table.column_names)
+        )
+        return _assemble(kind, table, about)
+    except (ValueError, LookupError, TypeError, StopIteration, pa.ArrowException) as error:
+        detail = f" ({error})" if str(error) else ""
+        raise BasketryError(
+            f"{name} is not a result that basketry saved, or it was damaged{detail}. Baskets are "
+            f"opened with `read`."
+        ) from error
+
+
+def _read_parquet(name: str) -> tuple[pa.Table, dict[str, Any]]:
+    import pyarrow.parquet as pq
+
+    with pq.ParquetFile(name, page_checksum_verification=True) as file:
+        about = json.loads((file.metadata.metadata or {}).get(PARQUET_KEY, b"{}"))
+        if about.get("version", 0) > PARQUET_VERSION:
+            raise BasketryError(f"{name} comes from a newer basketry. Upgrade to open it.")
+        return file.read(), about
+
+
+def _parse_json_lines(data: pa.Buffer) -> pa.Table:
+    """The first line gives the types. Left to itself, Arrow takes some labels for timestamps."""
+    import pyarrow.json
+
+    first = json.loads(pa.BufferReader(data).read(BLOCK_BYTES).split(b"\n", 1)[0])
+    lists = {name: value for name, value in first.items() if isinstance(value, list)}
+    label_type = _LABEL_TYPES[type(next(label for value in lists.values() for label in value))]
+    schema = pa.schema(
+        [(name, pa.list_(label_type) if name in lists else pa.float64()) for name in first]
+    )
+    return pyarrow.json.read_json(
+        pa.BufferReader(data),
+        read_options=pyarrow.json.ReadOptions(block_size=BLOCK_BYTES),
+        parse_options=pyarrow.json.ParseOptions(explicit_schema=schema),
+    )
+
+
+def _read_json_lines(name: str) -> tuple[pa.Table, dict[str, Any]]:
+    data = pa.py_buffer(Path(name).read_bytes())
+    return _parse_json_lines(data) if data.size else pa.Table.from_arrays([], names=[]), {}
+
+
+def _read_csv(name: str) -> tuple[pa.Table, dict[str, Any]]:
+    import pyarrow.csv
+
+    table = pyarrow.csv.read_csv(name, pyarrow.csv.ReadOptions(block_size=BLOCK_BYTES))
+    names = [field.name for field in table.schema if arrays.is_text(field.type)]
+    if not names:
+        return table, {}
+    parts = []
+    for column in names:
+        parts += [
+            arrays.text(("," if parts else "{") + json.dumps(column) + ":"),
+            table[column].cast(pa.large_string()),
+        ]
+    lines = arrays.contiguous(
+        pc.binary_join_element_wise(*parts, arrays.text("}\n"), arrays.text(""))
+    )
+    end = np.frombuffer(lines.buffers()[1], np.int64)[len(lines)]
+    parsed = _parse_json_lines(lines.buffers()[2][:end])
+    for column in names:
+        table = table.set_column(table.column_names.index(column), column, parsed[column])
+    return table, {}
+
+
+def _assemble(kind: type[Result], table: pa.Table, about: dict[str, Any]) -> Result:
+    stored: dict[str, Column] = {}
+    labels = _decode_lists(table, kind.list_columns, stored)
+    for name in kind.number_columns:
+        if name in table.column_names or name == "count":
+            stored[name] = _numbers(table, name)
+    if "n_transactions" in about:
+        n_transactions = about["n_transactions"]
+    else:
+        n_transactions = _population(_numbers(table, "count"), _numbers(table, "support"))
+    return kind(stored, labels, n_transactions, about.get("origin", {}))
+
+
+def _numbers(table: pa.Table, name: str) -> Any:
+    kind = pa.int32() if name.endswith("count") else pa.float64()
+    if table.num_rows == 0:
+        return arrays.to_numpy(pa.nulls(0, kind))
+    if table[name].null_count:
+        raise ValueError(f"{name} has empty cells")
+    return arrays.to_numpy(table[name].cast(kind))
+
+
+def _population(counts: Any, supports: Any) -> int:
+    """Text files hold no metadata, but every row gives the number of baskets: count / support."""
+    if not counts.any():
+        return 0
+    best = counts.argmax()
+    n_transactions = round(counts[best] / supports[best]) if supports[best] > 0 else 0
+    if not n_transactions or not np.allclose(counts / n_transactions, supports, rtol=1e-9, atol=0):
+        raise ValueError("its counts and supports disagree")
+    return int(n_transactions)
+
+
+def _decode_lists(table: pa.Table, names: tuple[str, ...], stored: dict[str, Column]) -> Labels:
+    if table.num_rows == 0:
+        stored.update({name: Lists.of_lengths(np.zeros(0, int), np.zeros(0)) for name in names})
+        typed = names[0] in table.column_names and pa.types.is_list(table[names[0]].type)
+        return Labels(pa.nulls(0, table[names[0]].type.value_type if typed else pa.string()))
+    flat = [chunk for name in names for chunk in pc.list_flatten(table[name]).chunks]
+    if any(table[name].null_count for name in names) or any(chunk.null_count for chunk in flat):
+        raise ValueError("it has empty cells")
+    labels, codes = Labels.of(*encode(pa.chunked_array(flat)))
+    for name in names:
+        lengths = arrays.to_numpy(pc.list_value_length(table[name]))
+        lists = Lists.of_lengths(lengths, codes[: lengths.sum()])
+        if not lists.ascend():
+            raise ValueError(f"the labels in {name} repeat or are out of order")
+        stored[name], codes = lists, codes[len(lists.codes) :]
+    return labels

@@ -1,0 +1,192 @@
+"""Opening a file by its kind."""
+
+import json
+import os
+import sys
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.engine.lists import Lists
+from basketry.errors import BasketryError, option
+from basketry.io.arff import read_arff
+from basketry.io.columns import Baskets, Coded, clean_text, encode, joined
+from basketry.io.files import reporting
+from basketry.io.fimi import looks_like_fimi, read_fimi
+from basketry.io.grid import Grid
+from basketry.io.objects import baskets_from_iterables
+from basketry.io.options import ReadOptions
+from basketry.io.sheet import Sheet, plain_name
+from basketry.io.text import Text
+from basketry.kernels.tokenizer import SLACK
+
+COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd", ".bz2": "bz2"}
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
+JSON_BLOCK_BYTES = 16 << 20
+COLUMN_OPTIONS = ("basket", "item", "ignore", "where", "header", "names")
+
+
+@dataclass(frozen=True)
+class Delimited:
+    """Text that is not split yet, since the options may need only some of its columns."""
+
+    text: Text
+    separator: str
+
+
+def open_file(
+    path: str, given: ReadOptions, notes: list[str]
+) -> tuple[Delimited | Grid | Sheet | Baskets, str]:
+    """The file's contents, and their layout if its format settles that."""
+    suffix = Path(path).suffix.lower()
+    compression = COMPRESSIONS.get(suffix)
+    if compression:
+        suffix = Path(Path(path).stem).suffix.lower()
+    if suffix == ".bkt":
+        raise BasketryError(
+            f"{path} is a summary, not baskets: open it with `load`, `query` or `restore`."
+        )
+    try:
+        with reporting("read", path):
+            if suffix in (".parquet", ".pq") or Path(path).is_dir():
+                return _open_parquet(path), ""
+            if suffix in WORKBOOKS:
+                return _open_workbook(path, given.get("sheet")), ""
+            text = _read_text(path, compression, given.get("encoding"))
+            if suffix in (".jsonl", ".ndjson"):
+                return _open_json_lines(text)
+    except pa.ArrowException as error:
+        raise BasketryError(f"cannot read {path}: {error}") from error
+    if suffix == ".arff":
+        return read_arff(text), "table"
+    return _open_text(text, suffix, given, notes)
+
+
+def _read_text(path: str, compression: str | None, encoding: str | None) -> Text:
+    name = "standard input" if path == "-" else path
+    if path != "-" and not compression and not encoding and Path(path).is_file():
+        with open(path, "rb") as file:
+            padded = np.empty(os.fstat(file.fileno()).st_size + 1 + SLACK, np.uint8).data
+            return Text(padded, file.readinto(padded[: -1 - SLACK]), name)
+    data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+    if compression:
+        data = pa.CompressedInputStream(pa.BufferReader(data), compression).read()
+    if encoding:
+        try:
+            data = data.decode(encoding).encode()
+        except (LookupError, UnicodeError) as error:
+            raise BasketryError(
+                f"cannot read {name} with {option('encoding', encoding)}: {error}."
+            ) from None
+    return Text.of(data, name)
+
+
+def _open_text(
+    text: Text, suffix: str, given: ReadOptions, notes: list[str]
+) -> tuple[Delimited | Baskets, str]:
+    stated = text.skip(rb"sep=[^\r\n](?:\r\n?|\n)")[4:5]  # Excel's way of naming the separator
+    separator = given.get("separator") or stated
+    separator = NAMED_SEPARATORS.get(separator, separator)
+    if separator and (len(separator.encode()) != 1 or separator in '\r\n"'):
+        raise BasketryError(
+            f"{option('separator')} must be one character such as ';', or 'tab', not {separator!r}."
+        )
+    may_be_fimi = suffix not in (".csv", ".tsv") and given.get("layout") in (None, "baskets")
+    if not separator and may_be_fimi and all(given.get(name) is None for name in COLUMN_OPTIONS):
+        is_fimi = looks_like_fimi(text) or (
+            suffix == ".dat" and text.likeliest_separator() in (None, "\t")
+        )
+        if is_fimi:
+            return read_fimi(text, given.get("skip_rows") or 0, notes), "baskets"
+    if not separator:
+        by_spaces = suffix == ".dat" or (suffix != ".csv" and looks_like_fimi(text))
+        separator = text.likeliest_separator() or (" " if by_spaces else ",")
+    return Delimited(text, separator), ""
+
+
+def _open_parquet(path: str) -> Sheet:
+    import pyarrow.parquet as pq
+
+    if Path(path).is_dir():
+        dataset = pq.ParquetDataset(path)
+        if not dataset.files:
+            raise BasketryError(f"the folder {path} holds no Parquet files.")
+        schema, n_rows = dataset.schema, sum(part.count_rows() for part in dataset.fragments)
+    else:
+        dataset = pq.ParquetFile(path)
+        schema, n_rows = dataset.schema_arrow, dataset.metadata.num_rows
+
+    @lru_cache(maxsize=4)
+    def values(index: int) -> pa.ChunkedArray:
+        try:
+            with reporting("read", path):
+                return dataset.read([schema.names[index]]).column(0)
+        except pa.ArrowException as error:
+            raise BasketryError(f"cannot read {path}: {error}") from error
+
+    return Sheet(schema.names, n_rows, values)
+
+
+def _open_workbook(path: str, name: str | None) -> Grid:
+    import fastexcel
+
+    try:
+        workbook = fastexcel.read_excel(Path(path).read_bytes())
+        names = (
+            workbook.sheet_names
+            if name is None
+            else [n for n in workbook.sheet_names if plain_name(n) == plain_name(name)]
+        )
+        tables = {
+            n: workbook.load_sheet(n, header_row=None, dtypes="string", eager=True) for n in names
+        }
+    except fastexcel.FastExcelError as error:
+        raise BasketryError(
+            f"cannot read {path} as a workbook: {str(error).splitlines()[0]}"
+        ) from error
+    filled = [table for table in tables.values() if table.num_rows]
+    if len(filled) > 1 or not names:
+        raise BasketryError(
+            f"{path} has the sheets {', '.join(map(repr, workbook.sheet_names))}: choose one with {option('sheet')}."
+        )
+    columns = [encode(column) for column in filled[0].columns] if filled else []
+    empty = Coded(np.zeros(0, np.int32), pa.nulls(1, pa.large_string()))
+    codes, dictionary = joined(
+        [empty, *(Coded(codes, clean_text(values)) for codes, values in columns)]
+    )
+    cells = codes.reshape(max(1, len(columns)), -1).T
+    return Grid.of(Lists.of_lengths(np.full(len(cells), len(columns)), cells.ravel()), dictionary)
+
+
+def _open_json_lines(text: Text) -> tuple[Sheet | Baskets, str]:
+    """Lines that are objects are rows, and lines that are arrays are baskets."""
+    import pyarrow.json
+
+    data = text.contents()
+    if not text.sample().lstrip().startswith(b"{"):
+        try:
+            return baskets_from_iterables(
+                json.loads(line) for line in data.tobytes().splitlines() if line.strip()
+            ), "baskets"
+        except ValueError as error:
+            raise BasketryError(f"{text.name} is not JSON Lines: {error}") from None
+
+    def parse(schema: pa.Schema | None) -> pa.Table:
+        return pyarrow.json.read_json(
+            pa.BufferReader(pa.py_buffer(data)),
+            pyarrow.json.ReadOptions(block_size=JSON_BLOCK_BYTES),
+            pyarrow.json.ParseOptions(explicit_schema=schema),
+        )
+
+    # Arrow takes text that looks like a date for a timestamp, but labels stay as typed.
+    table, as_text = (
+        parse(None),
+        {pa.timestamp("s"): pa.string(), pa.list_(pa.timestamp("s")): pa.list_(pa.string())},
+    )
+    if any(field.type in as_text for field in table.schema):
+        table = parse(pa.schema([(f.name, as_text.get(f.type, f.type)) for f in table.schema]))
+    return Sheet.of_table(table), ""

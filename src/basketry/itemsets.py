@@ -1,0 +1,104 @@
+"""`Itemsets`: a table of itemsets and their counts."""
+
+from dataclasses import replace
+from typing import Any, Self, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basketry.engine import recount
+from basketry.engine.job import Job, RunOptions
+from basketry.engine.lists import Flags, Lists
+from basketry.engine.thresholds import Share, minimum_count, whole_number
+from basketry.errors import plural
+from basketry.labels import Labels, Selection
+from basketry.results import Column, Result
+from basketry.transactions import as_transactions
+
+
+def lists_matching(
+    lists: Lists, labels: Labels, all_of: Selection, any_of: Selection, none_of: Selection
+) -> Flags:
+    keep = np.ones(len(lists), np.bool_)
+    if (flags := labels.flags_of(all_of, "all_of")).any():
+        keep &= lists.count_of(flags) == flags.sum()
+    if (flags := labels.flags_of(any_of, "any_of")).any():
+        keep &= lists.count_of(flags) > 0
+    if (flags := labels.flags_of(none_of, "none_of")).any():
+        keep &= lists.count_of(flags) == 0
+    return keep
+
+
+class Itemsets(Result):
+    """Columns: `items`, `count`, `support` and, where known, `disjunctive_count`, `negative_count`.
+
+    `length` can be read and sorted by too.
+    """
+
+    list_columns = ("items",)
+    number_columns = ("count", "disjunctive_count")
+
+    @property
+    def columns(self) -> list[str]:
+        extra = ["disjunctive_count", "negative_count"] * ("disjunctive_count" in self.stored)
+        return ["items", "count", "support", *extra]
+
+    @property
+    def kind(self) -> str | None:
+        """The family that was mined, where known."""
+        return self.origin.get("kind")
+
+    def _computed(self, name: str) -> NDArray[Any] | None:
+        if name == "support":
+            return self.numbers("count") / max(1, self.n_transactions)
+        if name == "length":
+            return self.lists("items").lengths
+        if name == "negative_count" and "disjunctive_count" in self.stored:
+            return self.n_transactions - self.numbers("disjunctive_count")
+        return None
+
+    def headline(self, n_rows: int) -> str:
+        noun = "generator" if self.kind == "generators" else f"{self.kind or ''} itemset".strip()
+        return f"{plural(n_rows, noun)} {self._setting()}"
+
+    def filter(
+        self,
+        *,
+        min_support: Share | None = None,
+        min_count: int | None = None,
+        min_length: int | None = None,
+        max_length: int | None = None,
+        all_of: Selection = None,
+        any_of: Selection = None,
+        none_of: Selection = None,
+    ) -> Self:
+        """The itemsets that meet every condition given."""
+        items = self.lists("items")
+        keep = lists_matching(items, self.labels, all_of, any_of, none_of)
+        if min_support is not None or min_count is not None:
+            keep &= self.numbers("count") >= minimum_count(
+                self.n_transactions, min_support, min_count
+            )
+        if min_length is not None:
+            keep &= items.lengths >= whole_number("min_length", min_length, least=1)
+        if max_length is not None:
+            keep &= items.lengths <= whole_number("max_length", max_length, least=1)
+        return self[keep]
+
+    def recount(
+        self, data: Any, *, disjunctive: bool | None = None, **run: Unpack[RunOptions]
+    ) -> Self:
+        """The same itemsets with their counts in `data`, where a label it lacks is in no basket.
+
+        `disjunctive` adds or drops the disjunctive and negative counts; by default they are
+        recounted if they are here.
+        """
+        with Job.start(**run).running():
+            baskets, items = as_transactions(data), self.lists("items")
+            database, codes = baskets.database, self.labels.codes_in(baskets.labels)
+            ranks = np.append(database.items_by_code, np.int32(-1))[codes]
+            stored: dict[str, Column] = {"items": items}
+            stored["count"] = recount.count_all(database, items, ranks)
+            if disjunctive or (disjunctive is None and "disjunctive_count" in self.stored):
+                stored["disjunctive_count"] = recount.count_any(database, items, ranks)
+        return replace(self, stored=stored, n_transactions=len(baskets), origin={}, notes=())

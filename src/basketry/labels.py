@@ -1,0 +1,120 @@
+"""Users' names for items. Inside basketry an item is a code: its label's place in sorted order."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry import arrays
+from basketry.engine.lists import Flags, Int32s, Lists, recoded, used_codes
+from basketry.errors import BasketryError, did_you_mean, option
+
+Label = Hashable
+Selection = Iterable[Label] | Label | None
+"""Several labels, or one alone."""
+
+
+def listed(selection: Selection) -> list[Any]:
+    if selection is None:
+        return []
+    if isinstance(selection, str | bytes) or not isinstance(selection, Iterable):
+        return [selection]
+    return list(selection)
+
+
+@dataclass(frozen=True)
+class Labels:
+    values: pa.Array
+    """Ascending, without repeats or nulls."""
+
+    @staticmethod
+    def of(codes: Int32s, dictionary: pa.Array) -> tuple["Labels", Int32s]:
+        """The labels that `codes` use, and the same codes in their terms.
+
+        The dictionary may repeat values. A null in it gets the code `len(labels)`.
+        """
+        used = np.flatnonzero(used_codes(codes, len(dictionary)))
+        values = dictionary.take(arrays.to_arrow(used))
+        if values.type == pa.null():
+            values = values.cast(pa.string())
+        distinct = pc.unique(values).drop_null()
+        distinct = distinct.take(pc.sort_indices(distinct))
+        table = np.full(len(dictionary), len(distinct), np.int32)
+        known = arrays.to_numpy(values.is_valid())
+        table[used[known]] = arrays.to_numpy(pc.index_in(values.drop_null(), distinct))
+        labels = Labels(distinct.cast(pa.string()) if arrays.is_text(distinct.type) else distinct)
+        return labels, recoded(codes, table)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def objects(self) -> list[Any]:
+        return self.values.to_pylist()
+
+    @cached_property
+    def _codes(self) -> dict[Any, int]:
+        return {label: code for code, label in enumerate(self.objects)}
+
+    def find(self, label: Any) -> int | None:
+        return self._codes.get(label) if isinstance(label, Hashable) else None
+
+    def parse(self, typed: str) -> Any:
+        """The label that is written this way, as on a command line; otherwise the text itself."""
+        if arrays.is_text(self.values.type):
+            return typed
+        return next((label for label in self.objects if str(label) == typed), typed)
+
+    def codes_of(self, selection: Selection, name: str) -> list[int]:
+        """The distinct codes of the labels that the option `name` lists."""
+        codes = set()
+        for label in listed(selection):
+            code = self.find(label)
+            if code is None:
+                raise BasketryError(
+                    f"{option(name)} names {label!r}, which is not an item here.{self.near(label)}"
+                )
+            codes.add(code)
+        return sorted(codes)
+
+    def flags_of(self, selection: Selection, name: str) -> Flags:
+        flags = np.zeros(len(self), np.bool_)
+        flags[self.codes_of(selection, name)] = True
+        return flags
+
+    def codes_in(self, other: "Labels") -> Int32s:
+        """For each label here, its code in `other`, or -1."""
+        if (
+            len(self)
+            and len(other)
+            and arrays.is_text(self.values.type) != arrays.is_text(other.values.type)
+        ):
+            raise BasketryError(
+                f"the labels do not match in type: {self.objects[0]!r} on one side and "
+                f"{other.objects[0]!r} on the other."
+            )
+        return np.array([other._codes.get(label, -1) for label in self.objects], np.int32)
+
+    def spell(self, lists: Lists, *, dictionary: bool = False) -> pa.Array:
+        """Lists of codes as an Arrow array of lists of labels, dictionary-encoded on request."""
+        offsets, codes = (
+            arrays.to_arrow(lists.starts.astype(np.int32)),
+            arrays.to_arrow(lists.codes),
+        )
+        if dictionary:
+            values = pa.DictionaryArray.from_arrays(codes, self.values, safe=False)
+        else:
+            values = pc.take(self.values, codes, boundscheck=False)
+        return pa.ListArray.from_arrays(offsets, values)
+
+    def near(self, label: Any) -> str:
+        """A sentence that offers labels like this unknown one, or nothing."""
+        spellings = [str(known) for known in self.objects]
+        if str(label) not in spellings:
+            return did_you_mean(str(label), spellings)
+        twin = self.objects[spellings.index(str(label))]
+        return f" Labels here are of type {type(twin).__name__}: did you mean {twin!r}?"

@@ -1,0 +1,229 @@
+"""What all tables of patterns share: slicing, sorting, conversion, display and saving."""
+
+import os
+from abc import ABC, abstractmethod
+from collections import namedtuple
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from basketry import arrays, display
+from basketry.engine.lists import Lists, spans
+from basketry.engine.threads import map_ahead
+from basketry.errors import BasketryError, did_you_mean, plural
+from basketry.extras import import_extra
+from basketry.io import export
+from basketry.labels import Labels
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+Column = Lists | NDArray[Any]
+
+ENTRIES_PER_BATCH = 1 << 21
+ROWS_SHOWN = 10
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Result(ABC):
+    """An immutable table with one pattern a row."""
+
+    list_columns: ClassVar[tuple[str, ...]]
+    number_columns: ClassVar[tuple[str, ...]]
+    """With `list_columns`, the columns that may be stored."""
+
+    stored: dict[str, Column]
+    """The columns that the others are computed from. Lists hold ascending codes of `labels`."""
+    labels: Labels
+    n_transactions: int
+    origin: dict[str, Any] = field(default_factory=dict)
+    """How the patterns were mined."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    @abstractmethod
+    def columns(self) -> list[str]: ...
+
+    @abstractmethod
+    def _computed(self, name: str) -> NDArray[Any] | None:
+        """A column that is not stored, or None if there is none of that name."""
+
+    @abstractmethod
+    def headline(self, n_rows: int) -> str:
+        """What this is, or a result like it with that many rows, in one line."""
+
+    def __len__(self) -> int:
+        return len(self.stored["count"])
+
+    def column(self, name: str) -> Column:
+        values = self.stored[name] if name in self.stored else self._computed(name)
+        if values is None:
+            hint = did_you_mean(name, self.columns) or f" It has {', '.join(self.columns)}."
+            raise BasketryError(f"this result has no column {name!r}.{hint}")
+        return values
+
+    def numbers(self, name: str) -> NDArray[Any]:
+        values = self.column(name)
+        assert not isinstance(values, Lists)
+        return values
+
+    def lists(self, name: str) -> Lists:
+        values = self.stored[name]
+        assert isinstance(values, Lists)
+        return values
+
+    @overload
+    def __getitem__(self, key: int | str) -> Any: ...
+    @overload
+    def __getitem__(self, key: slice | list[int] | NDArray[Any]) -> Self: ...
+    def __getitem__(self, key: Any) -> Any:
+        """A row by position, a column by name, or rows by slice, positions or mask."""
+        if isinstance(key, str):
+            values = self.column(key)
+            if isinstance(values, Lists):
+                return self.labels.spell(values).to_pylist()
+            return values.astype(np.result_type(values, np.int64))
+        if isinstance(key, int | np.integer):
+            position = range(len(self))[key]
+            return next(iter(self[position : position + 1]))
+        if isinstance(key, slice) and key.step in (None, 1):
+            start, stop, _ = key.indices(len(self))
+            stop = max(start, stop)
+            columns = {
+                name: values.window(start, stop)
+                if isinstance(values, Lists)
+                else values[start:stop]
+                for name, values in self.stored.items()
+            }
+        else:
+            positions = np.arange(len(self))[key]
+            columns = {name: values.take(positions) for name, values in self.stored.items()}
+        return replace(self, stored=columns, notes=())
+
+    def __iter__(self) -> Iterator[Any]:
+        """Each row as a named tuple, with tuples for its lists of items."""
+        row = namedtuple("Row", self.columns)  # type: ignore[misc]
+        for batch in self.batches(ENTRIES_PER_BATCH // 32):
+            columns = [
+                map(tuple, column.to_pylist())
+                if pa.types.is_list(column.type)
+                else column.to_pylist()
+                for column in batch.record_batch().columns
+            ]
+            yield from map(row._make, zip(*columns, strict=True))
+
+    def sort(self, by: str | Iterable[str] = "count", *, descending: bool | None = None) -> Self:
+        """Sort by columns; ties keep their order.
+
+        By default numbers run from high to low, and lists of items from short to long and then by
+        label.
+        """
+        order = None
+        for name in reversed([by] if isinstance(by, str) else list(by)):
+            keys = self.column(name)
+            downward = not isinstance(keys, Lists) if descending is None else descending
+            if isinstance(keys, Lists):
+                keys = keys.ranks()
+            keys = keys if order is None else keys[order]
+            step = stable_order(-keys if downward else keys)
+            order = step if order is None else order[step]
+        return self if order is None else self[order]
+
+    def best(self, n: int, by: str = "count") -> Self:
+        """The `n` rows with the highest `by`. Ties go to higher counts, then to shorter lists."""
+        keys, chosen = self.numbers(by), self
+        if 0 < n < len(self):
+            keys = np.where(np.isnan(keys), -np.inf, keys) if keys.dtype.kind == "f" else keys
+            chosen = self[keys >= np.partition(keys, -n)[-n]]
+        return chosen.sort([by, "count", *self.list_columns])[:n]
+
+    def batches(self, entries: int = ENTRIES_PER_BATCH) -> Iterator[Self]:
+        """Consecutive slices of about this many items. An empty result gives one."""
+        sizes = sum(self.lists(name).starts for name in self.list_columns)
+        for start, stop in spans(np.asarray(sizes), entries) or [(0, 0)]:
+            yield self[start:stop]
+
+    def record_batch(self, *, dictionary: bool = False) -> pa.RecordBatch:
+        columns = [
+            self.labels.spell(values, dictionary=dictionary)
+            if isinstance(values, Lists)
+            else arrays.to_arrow(values.astype(np.result_type(values, np.int64), copy=False))
+            for values in map(self.column, self.columns)
+        ]
+        return pa.RecordBatch.from_arrays(columns, names=self.columns)
+
+    def to_arrow(self) -> pa.Table:
+        return pa.Table.from_batches(list(map_ahead(Result.record_batch, self.batches())))
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
+        return self.to_arrow().__arrow_c_stream__(requested_schema)
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """Lists of items stay in Arrow memory, and come out as Python lists when they are read."""
+        pandas = import_extra("pandas", "pandas")
+        return self.to_arrow().to_pandas(
+            types_mapper=lambda kind: pandas.ArrowDtype(kind) if pa.types.is_list(kind) else None,
+        )
+
+    def to_polars(self) -> "polars.DataFrame":
+        return import_extra("polars", "polars").from_arrow(self.to_arrow(), rechunk=False)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a `.csv`, `.parquet` or `.jsonl` file, or FIMI lines as `.dat` or `.txt`."""
+        save_batches([self], path)
+
+    def shown_columns(self) -> list[str]:
+        return self.columns
+
+    def shown_rows(self, n_rows: int = ROWS_SHOWN) -> list[list[str]]:
+        """A header and the first rows, as text for people."""
+        names = self.shown_columns()
+        columns = [[display.cell(name, value) for value in self[:n_rows][name]] for name in names]
+        return [names, *map(list, zip(*columns, strict=True))]
+
+    def _setting(self) -> str:
+        threshold = (
+            f", minimum count {self.origin['min_count']:,}" if "min_count" in self.origin else ""
+        )
+        return f"in {plural(self.n_transactions, 'basket')}{threshold}"
+
+    def _footer(self) -> list[str]:
+        hidden = [f"... and {len(self) - ROWS_SHOWN:,} more"] if len(self) > ROWS_SHOWN else []
+        return [*hidden, *(f"Note: {note}" for note in self.notes)]
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            [self.headline(len(self)), display.text_table(self.shown_rows()), *self._footer()]
+        )
+
+    def _repr_html_(self) -> str:
+        return display.html_table(self.headline(len(self)), self.shown_rows(), self._footer())
+
+
+def stable_order(keys: NDArray[Any]) -> NDArray[Any]:
+    if keys.dtype == np.int32 and len(keys) < 1 << 32:
+        # With its position packed beside each key, the much faster unstable sort gives the same.
+        packed = keys.astype(np.int64) << 32 | np.arange(len(keys))
+        packed.sort()
+        return packed & 0xFFFFFFFF
+    return np.argsort(keys, kind="stable")
+
+
+def concatenate(parts: list[Any]) -> Any:
+    """Join results that have the same columns and labels."""
+    join: Any = {Lists: Lists.joined, np.ndarray: np.concatenate}
+    stored = {
+        name: join[type(values)]([part.stored[name] for part in parts])
+        for name, values in parts[0].stored.items()
+    }
+    return replace(parts[0], stored=stored)
+
+
+def save_batches(batches: Iterable[Result], path: str | os.PathLike[str]) -> int:
+    """Write batches, such as those of `iter_itemsets`, to one file. Returns the number of rows."""
+    return export.save((part for batch in batches for part in batch.batches()), path)

@@ -1,0 +1,271 @@
+"""`Summary`: the essential itemsets and the border, which stand in for every frequent itemset."""
+
+import contextlib
+import os
+from collections.abc import Generator, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.display import percent
+from basketry.engine import search
+from basketry.engine.advice import advising
+from basketry.engine.database import Database
+from basketry.engine.derive import Deriver
+from basketry.engine.job import MAX_PATTERNS, Job, RunOptions
+from basketry.engine.lists import Int32s, Lists
+from basketry.engine.memory import out_of_memory
+from basketry.engine.search import Query
+from basketry.engine.team import too_many
+from basketry.engine.thresholds import Share, minimum_count
+from basketry.engine.tree import SetTree
+from basketry.errors import BasketryError, NotDerivableError, TooManyPatternsError, plural
+from basketry.io import summary_file
+from basketry.io.summary_file import Contents
+from basketry.itemsets import Itemsets
+from basketry.labels import Labels, Selection
+from basketry.mining import why_empty
+from basketry.transactions import as_transactions
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+SETS_PER_BATCH = 1 << 18
+
+
+class Summary:
+    """Answers questions about the frequent items of some baskets, without the baskets.
+
+    Get one from `summarize` or `load`.
+    """
+
+    def __init__(self, contents: Contents, notes: tuple[str, ...] = ()) -> None:
+        self.contents, self.notes = contents, notes
+        self.labels: Labels = contents.labels
+        self.n_transactions, self.min_count = contents.n_transactions, contents.min_count
+        self._disjunctive = contents.tree.to_disjunctive(contents.counts)
+
+    def __len__(self) -> int:
+        """The number of sets stored."""
+        return self.n_essential + len(self.border)
+
+    def __repr__(self) -> str:
+        share = percent(self.min_count / self.n_transactions) if self.n_transactions else "-"
+        lines = [
+            f"Summary of {plural(self.n_transactions, 'basket')} and "
+            f"{plural(len(self.labels), 'item')}, minimum count {self.min_count:,} ({share})",
+            f"{plural(len(self), 'set')} stored: {self.n_essential:,} essential and "
+            f"{len(self.border):,} maximal",
+        ]
+        return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Summary, (self.contents, self.notes)
+
+    @property
+    def n_essential(self) -> int:
+        return len(self.contents.tree) - 1
+
+    @cached_property
+    def essential(self) -> Itemsets:
+        """The frequent sets in which each item adds baskets to "any of", shortest first."""
+        contents = self.contents
+        return self._spelled("essential", contents.tree, contents.counts, self._disjunctive)
+
+    @cached_property
+    def border(self) -> Itemsets:
+        """The maximal frequent sets."""
+        return self._itemsets(
+            "maximal", items=self.contents.border, count=self.contents.border_counts
+        )
+
+    @property
+    def item_counts(self) -> dict[Any, int]:
+        """The number of baskets with each item, frequent or not, most common first."""
+        labels = [self.labels.objects[code] for code in self.contents.codes]
+        return dict(zip(labels, self.contents.item_counts.tolist(), strict=True))
+
+    def is_frequent(self, items: Selection) -> bool:
+        """Whether at least `min_count` baskets have all of these items."""
+        return self._deriver.is_frequent(self._items(items, "items"))
+
+    def bounds(
+        self, *, all_of: Selection = None, any_of: Selection = None, none_of: Selection = None
+    ) -> tuple[int, int]:
+        """An interval that is sure to hold `count`. It is one number where the count is known."""
+        interval = self._deriver.bounds(
+            self._items(all_of, "all_of"),
+            self._items(any_of, "any_of"),
+            self._items(none_of, "none_of"),
+        )
+        return interval.low, interval.high
+
+    def count(
+        self, *, all_of: Selection = None, any_of: Selection = None, none_of: Selection = None
+    ) -> int:
+        """How many baskets have all of, at least one of, and none of these items.
+
+        The answer is always known when the items are frequent together. Where it is not known, this
+        raises `NotDerivableError`, which carries the bounds.
+        """
+        low, high = self.bounds(all_of=all_of, any_of=any_of, none_of=none_of)
+        if low != high:
+            raise NotDerivableError(low, high)
+        return low
+
+    def count_frequent(self, **run: Unpack[RunOptions]) -> int:
+        """How many frequent itemsets the summary stands for."""
+        with Job.start(**run).running():
+            return search.count(self._inside_border)
+
+    def restore(
+        self, *, max_patterns: int | None = MAX_PATTERNS, **run: Unpack[RunOptions]
+    ) -> Itemsets:
+        """Every frequent itemset with all three supports, shortest first."""
+        with Job.start(max_patterns, **run).running(), self._advising():
+            return self._spelled("frequent", *self.frequent_tree())
+
+    def iter_restore(
+        self, *, max_patterns: int | None = MAX_PATTERNS, **run: Unpack[RunOptions]
+    ) -> Generator[Itemsets, None, None]:
+        """The result of `restore` in batches, which takes less memory."""
+
+        def batches() -> Iterator[Itemsets]:
+            with self._advising():
+                tree, counts, disjunctive = self.frequent_tree()
+            for start in range(1, max(2, len(tree)), SETS_PER_BATCH):
+                yield self._spelled(
+                    "frequent", tree, counts, disjunctive, start, start + SETS_PER_BATCH
+                )
+
+        return Job.start(max_patterns, **run).streaming(batches())
+
+    def frequent_tree(self) -> tuple[SetTree, Int32s, Int32s]:
+        """The frequent sets as the engine holds them, with their counts and disjunctive counts."""
+        search.count_ahead(self._inside_border, in_memory=True)
+        tree, _ = SetTree.mine(self._inside_border)
+        try:
+            disjunctive = tree.largest_below(self.contents.tree, self._disjunctive)
+        except LookupError:
+            raise BasketryError("the summary is damaged: its two parts disagree.") from None
+        return tree, tree.to_conjunctive(disjunctive, self.n_transactions), disjunctive
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a `.bkt` file, which `load` reads."""
+        summary_file.write(self.contents, path)
+
+    def to_arrow(self) -> pa.Table:
+        """The essential sets as a table."""
+        return self.essential.to_arrow()
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        return self.essential.to_pandas()
+
+    def to_polars(self) -> "polars.DataFrame":
+        return self.essential.to_polars()
+
+    def prepare_queries(self) -> None:
+        """Index the border now, which the first query would otherwise do."""
+        self._deriver.is_frequent(frozenset())
+
+    @cached_property
+    def _inside_border(self) -> Query:
+        """A set is frequent exactly when it occurs once or more among the maximal sets."""
+        contents = self.contents
+        frequent = contents.codes[contents.item_counts >= self.min_count]
+        return Query(Database.build(contents.border, len(self.labels), frequent), "frequent", 1)
+
+    @cached_property
+    def _deriver(self) -> Deriver:
+        contents, border = self.contents, self._inside_border.database
+        return Deriver(
+            contents.tree,
+            contents.counts,
+            self._disjunctive,
+            border,
+            contents.item_counts,
+            self.min_count,
+        )
+
+    @cached_property
+    def _items_by_code(self) -> Int32s:
+        return np.argsort(self.contents.codes).astype(np.int32)
+
+    def _items(self, selection: Selection, name: str) -> frozenset[int]:
+        return frozenset(self._items_by_code[self.labels.codes_of(selection, name)].tolist())
+
+    @contextlib.contextmanager
+    def _advising(self) -> Iterator[None]:
+        try:
+            yield
+        except (TooManyPatternsError, MemoryError) as error:
+            cause = error if isinstance(error, TooManyPatternsError) else out_of_memory()
+            raise TooManyPatternsError(
+                f"{cause} Query the summary instead of restoring it, use its border, or summarize "
+                f"at a threshold above {self.min_count:,}."
+            ) from None
+
+    def _itemsets(self, kind: str, **stored: Lists | Int32s) -> Itemsets:
+        origin = {"kind": kind, "min_count": self.min_count}
+        return Itemsets(dict(stored), self.labels, self.n_transactions, origin, self.notes)
+
+    def _spelled(
+        self,
+        kind: str,
+        tree: SetTree,
+        counts: Int32s,
+        disjunctive: Int32s,
+        start: int = 1,
+        stop: int | None = None,
+    ) -> Itemsets:
+        items = tree.sets(self.contents.codes, start, stop)
+        return self._itemsets(
+            kind, items=items, count=counts[start:stop], disjunctive_count=disjunctive[start:stop]
+        )
+
+
+def summarize(
+    data: Any,
+    *,
+    min_support: Share | None = None,
+    min_count: int | None = None,
+    max_patterns: int | None = MAX_PATTERNS,
+    **run: Unpack[RunOptions],
+) -> Summary:
+    """Summarize baskets as their essential itemsets and their border.
+
+    Args:
+        data: `Transactions`, or anything that it takes.
+        min_support: The threshold as a share of the baskets, such as `0.01` or `"1%"`.
+        min_count: The threshold as a number of baskets.
+        max_patterns: Raise `TooManyPatternsError` past this many stored sets. None lifts the limit.
+        **run: `threads`, `time_limit` (seconds) and `progress`.
+    """
+    with Job.start(max_patterns, **run).running() as job:
+        baskets = as_transactions(data)
+        database, threshold = baskets.database, minimum_count(len(baskets), min_support, min_count)
+        query = Query(database, "essential", threshold)
+        with advising(query, can_reshape=False):
+            tree, counts = SetTree.mine(query)
+            border = search.collect(replace(query, kind="maximal"))
+            if (
+                job.max_patterns is not None
+                and len(tree) - 1 + len(border.counts) > job.max_patterns
+            ):
+                raise too_many(job.max_patterns)
+        contents = Contents(
+            n_transactions=len(baskets),
+            min_count=threshold,
+            labels=baskets.labels,
+            codes=database.codes,
+            item_counts=database.counts,
+            tree=tree,
+            counts=counts,
+            border=border.lists(),
+            border_counts=border.counts,
+        )
+        return Summary(contents, () if len(tree) > 1 else (why_empty(baskets, threshold),))

@@ -1,0 +1,137 @@
+"""`Transactions`: the baskets that every miner takes."""
+
+import os
+from collections.abc import Iterator
+from typing import Any, Unpack, cast
+
+import numpy as np
+import pyarrow as pa
+
+from basketry import arrays
+from basketry.engine.database import Database
+from basketry.engine.job import RunOptions, start_job
+from basketry.engine.lists import Flags, Int64s, spans
+from basketry.errors import plural
+from basketry.io.options import ReadOptions
+from basketry.io.reading import Reading, read_baskets
+from basketry.labels import Labels, Selection
+
+ENTRIES_PER_BATCH = 1 << 16
+
+
+class LoadOptions(ReadOptions, RunOptions, total=False):
+    pass
+
+
+class Transactions:
+    """An immutable collection of baskets, each a set of items.
+
+    `data` is an iterable of baskets, a frame, a matrix or a path. `docs/reading.md` describes the
+    options.
+    """
+
+    database: Database
+    labels: Labels
+    layout: str
+    """How the input was laid out."""
+    notes: tuple[str, ...]
+    """What was skipped or looked odd while reading."""
+    _ids: pa.Array | None
+
+    def __init__(self, data: Any, **options: Unpack[LoadOptions]) -> None:
+        job = start_job(None, options, LoadOptions)
+        given = {
+            name: value for name, value in options.items() if name in ReadOptions.__annotations__
+        }
+        with job.running():
+            reading = read_baskets(data, cast(ReadOptions, given))
+        self._adopt(reading)
+
+    @staticmethod
+    def of(reading: Reading) -> "Transactions":
+        baskets = object.__new__(Transactions)
+        baskets._adopt(reading)
+        return baskets
+
+    def _adopt(self, reading: Reading) -> None:
+        self.database, self.labels, self._ids = reading.database, reading.labels, reading.ids
+        self.layout, self.notes = reading.layout, tuple(reading.notes)
+
+    def __len__(self) -> int:
+        return self.database.n_rows
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        """Each basket as a sorted list of labels."""
+        rows = self.database.rows
+        for start, stop in spans(rows.starts, ENTRIES_PER_BATCH):
+            coded = rows.window(start, stop).through(self.database.codes)
+            yield from map(sorted, self.labels.spell(coded).to_pylist())
+
+    def __repr__(self) -> str:
+        size = f"{plural(len(self), 'basket')}, {plural(len(self.labels), 'item')}"
+        return "\n".join([f"Transactions: {size}", *(f"Note: {note}" for note in self.notes)])
+
+    @property
+    def items(self) -> list[Any]:
+        """Every label, in sorted order."""
+        return list(self.labels.objects)
+
+    @property
+    def item_counts(self) -> dict[Any, int]:
+        """The number of baskets with each item, most common first."""
+        labels = self.labels.values.take(arrays.to_arrow(self.database.codes))
+        return dict(zip(labels.to_pylist(), self.database.counts.tolist(), strict=True))
+
+    @property
+    def ids(self) -> list[Any]:
+        """Each basket's key in the input or, where it had none, its position from 0."""
+        if self._ids is None:
+            return list(range(len(self)))
+        keys = self._ids.to_pylist()
+        if pa.types.is_struct(self._ids.type):
+            keys = [key and tuple(key.values()) for key in keys]
+        return keys + [None] * (len(self) - len(keys))  # n_transactions adds baskets with no key
+
+    def count(
+        self, *, all_of: Selection = None, any_of: Selection = None, none_of: Selection = None
+    ) -> int:
+        """How many baskets have all of, at least one of, and none of these items."""
+        return int(np.count_nonzero(self._matches(all_of, any_of, none_of)))
+
+    def matching(
+        self, *, all_of: Selection = None, any_of: Selection = None, none_of: Selection = None
+    ) -> "Transactions":
+        """The baskets that `count` counts, with their ids."""
+        return self.take(np.flatnonzero(self._matches(all_of, any_of, none_of)))
+
+    def take(self, positions: Int64s) -> "Transactions":
+        """The baskets at these positions, with their ids. Every label stays known."""
+        positions = np.arange(len(self))[positions]
+        database = Database.build(self.database.coded_rows(positions), len(self.labels))
+        ids = arrays.to_arrow(positions)
+        if self._ids is not None:
+            unkeyed = pa.nulls(len(self) - len(self._ids), self._ids.type)
+            ids = pa.concat_arrays([self._ids, unkeyed]).take(ids)
+        return Transactions.of(Reading(database, self.labels, ids, self.layout, []))
+
+    def items_of(self, selection: Selection, name: str) -> list[int]:
+        """The engine's numbers for the labels that the option `name` lists."""
+        codes = self.labels.codes_of(selection, name)
+        return self.database.items_by_code[codes].tolist() if codes else []
+
+    def _matches(self, all_of: Selection, any_of: Selection, none_of: Selection) -> Flags:
+        return self.database.matching(
+            self.items_of(all_of, "all_of"),
+            self.items_of(any_of, "any_of"),
+            self.items_of(none_of, "none_of"),
+        )
+
+
+def read(path: str | os.PathLike[str], **options: Unpack[LoadOptions]) -> Transactions:
+    """Read baskets from a file, a Parquet folder, or standard input (`"-"`)."""
+    return Transactions(path, **options)
+
+
+def as_transactions(data: Any) -> Transactions:
+    """What a mining function was given, read under that function's job."""
+    return data if isinstance(data, Transactions) else Transactions.of(read_baskets(data, {}))

@@ -1,0 +1,80 @@
+import csv
+import functools
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import basketry as bk
+from basketry import cli
+from basketry.engine import database, search, team
+
+ROOT = Path(__file__).parents[1]
+DATA = Path(os.environ.get("BASKETRY_DATA", ROOT.parent / "shared" / "data"))
+EXAMPLE = ROOT / "examples" / "corner_shop.csv"
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=int(os.environ.get("BASKETRY_EXAMPLES", "60")),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="no public data sets: set BASKETRY_DATA")
+
+
+@functools.cache
+def public(name):
+    return bk.read(DATA / "itemsets" / f"{name}.dat.gz")
+
+
+def expected_rows():
+    if not DATA.is_dir():
+        return []
+    with open(DATA / "itemsets" / "expected.tsv") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+@pytest.fixture
+def tiny_buffers(monkeypatch):
+    """Makes workers hand over after every second pattern."""
+    monkeypatch.setattr(team, "FIRST_CAPACITY", 1)
+    monkeypatch.setattr(team, "LAST_CAPACITY", 2)
+    monkeypatch.setattr(team, "ITEMS_PER_PATTERN", 10)
+
+
+@pytest.fixture(params=["chosen", "sparse", "dense"])
+def any_layout(request, monkeypatch):
+    """Starts searches in each layout, and in the sparse one gives only some items a column."""
+    if request.param == "sparse":
+        monkeypatch.setattr(search, "DENSE_SHARE", 0)
+        monkeypatch.setattr(database, "CHEAP_COLUMN_BYTES", 0)
+        monkeypatch.setattr(database, "COMMON_SHARE", 2)
+    elif request.param == "dense":
+        monkeypatch.setattr(search, "DENSE_SHARE", 10**9)
+
+
+@pytest.fixture
+def command(capfd):
+    """Runs the command line in this process, and returns its status, output and errors."""
+
+    def run(*arguments):
+        capfd.readouterr()
+        status = cli.run([str(argument) for argument in arguments])
+        return status, *capfd.readouterr()
+
+    return run
+
+
+def python(*arguments, env=None, **options):
+    """Runs a new Python process."""
+    words = [sys.executable, *map(str, arguments)]
+    return subprocess.run(
+        words, env=os.environ | (env or {}), capture_output=True, text=True, check=False, **options
+    )

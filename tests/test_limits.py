@@ -1,0 +1,197 @@
+"""Limits, interruption, threads and processes."""
+
+import multiprocessing
+import os
+import shutil
+import signal
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from conftest import EXAMPLE, ROOT, python
+from naive import KINDS
+from strategies import random_baskets
+
+import basketry as bk
+from basketry.engine import memory, progress, team
+
+BUSY = bk.Transactions(random_baskets(0, 2000, 70, 0.6))
+"""At a count of 2, no search of these baskets would ever end."""
+MODEST = random_baskets(1, 200, 12, 0.5)
+
+
+def wait_for_workers():
+    for thread in threading.enumerate():
+        if thread.name == "basketry":
+            thread.join(20)
+            assert not thread.is_alive()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_limit_is_exact(kind):
+    given = {"min_count": 10, "kind": kind}
+    total = bk.count_itemsets(MODEST, **given)
+    assert len(bk.mine_itemsets(MODEST, max_patterns=total, **given)) == total
+    with pytest.raises(bk.TooManyPatternsError, match=r"higher threshold: min_count=\d+ gives"):
+        bk.mine_itemsets(MODEST, max_patterns=total - 1, **given)
+    with pytest.raises(bk.TooManyPatternsError):
+        list(bk.iter_itemsets(MODEST, max_patterns=total - 1, **given))
+
+
+def test_summaries_have_the_limit_too():
+    summary = bk.summarize(MODEST, min_count=10)
+    assert len(bk.summarize(MODEST, min_count=10, max_patterns=len(summary))) == len(summary)
+    with pytest.raises(bk.TooManyPatternsError, match="threshold"):
+        bk.summarize(MODEST, min_count=10, max_patterns=len(summary) - 1)
+    with pytest.raises(bk.TooManyPatternsError):
+        summary.restore(max_patterns=summary.count_frequent() - 1)
+
+
+def test_oversized_baskets_are_named():
+    baskets = [[n % 50, n % 7] for n in range(500)] + [list(range(60))] * 2
+    with pytest.raises(bk.TooManyPatternsError, match=r"2 oversized baskets.*no\. 501 \(60 items"):
+        bk.mine_itemsets(baskets, min_count=2)
+
+
+@pytest.mark.parametrize("kind", ["frequent", "closed"])
+def test_a_container_limit_is_respected(tmp_path, monkeypatch, kind):
+    (tmp_path / "box").mkdir()
+    for name, content in [
+        ("max", "400000000"),
+        ("current", "300000000"),
+        ("stat", "inactive_file 7"),
+    ]:
+        (tmp_path / "box" / f"memory.{name}").write_text(content)
+    (tmp_path / "own").write_text("0::/box/inner\n")
+    monkeypatch.setattr(memory, "CGROUP_ROOT", tmp_path)
+    monkeypatch.setattr(memory, "OWN_CGROUPS", tmp_path / "own")
+    assert memory.available_memory() == 100_000_007
+    with pytest.raises(bk.TooManyPatternsError, match="memory"):
+        bk.mine_itemsets(BUSY, min_count=2, kind=kind, max_patterns=None)
+    wait_for_workers()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_time_limit_stops_every_kind(kind):
+    with pytest.raises(bk.TimeLimitError):
+        bk.count_itemsets(BUSY, min_count=2, kind=kind, time_limit=0.05)
+    wait_for_workers()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_ctrl_c_leaves_no_file_and_a_usable_library(tmp_path):
+    expected = bk.count_itemsets(MODEST, min_count=10)
+    threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        bk.save_batches(bk.iter_itemsets(BUSY, min_count=2, kind="maximal"), tmp_path / "a.csv")
+    wait_for_workers()
+    assert not os.listdir(tmp_path)
+    assert bk.count_itemsets(MODEST, min_count=10) == expected
+
+
+def test_closing_a_stream_stops_its_workers():
+    batches = bk.iter_itemsets(BUSY, min_count=2, max_patterns=None)
+    assert len(next(batches)) > 0
+    batches.close()
+    wait_for_workers()
+
+
+def test_a_failure_at_any_pause_is_reported(tiny_buffers, monkeypatch):
+    renew = team._Worker.renew_buffers
+    for failing in range(12):
+        calls = iter(range(10**6))
+
+        def flaky(worker, largest, calls=calls, failing=failing):
+            if next(calls) == failing:
+                raise MemoryError
+            renew(worker, largest)
+
+        monkeypatch.setattr(team._Worker, "renew_buffers", flaky)
+        with pytest.raises(bk.TooManyPatternsError, match="memory"):
+            list(bk.iter_itemsets(MODEST, min_count=10))
+    wait_for_workers()
+
+
+def count_closed(baskets):
+    return len(bk.mine_itemsets(baskets, min_count=10, kind="closed"))
+
+
+def test_calls_from_several_threads():
+    baskets = bk.Transactions(MODEST)
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(count_closed, [baskets] * 40)) == {count_closed(baskets)}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_calls_after_a_fork():
+    expected = count_closed(MODEST)
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        assert pool.map(count_closed, [MODEST, bk.Transactions(MODEST)]) == [expected] * 2
+
+
+def test_progress_shows_on_a_terminal_only(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    monkeypatch.setenv("TERM", "xterm")
+    for is_terminal in (False, True):
+        monkeypatch.setattr(sys.stderr, "isatty", lambda answer=is_terminal: answer)
+        with pytest.raises(bk.TimeLimitError):
+            bk.count_itemsets(BUSY, min_count=2, time_limit=0.3)
+        assert ("found" in capsys.readouterr().err) == is_terminal
+
+
+def test_progress_shows_in_a_notebook(monkeypatch):
+    shown = []
+    handle = SimpleNamespace(update=shown.append)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    monkeypatch.setitem(
+        sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: SimpleNamespace(kernel=1))
+    )
+    monkeypatch.setitem(
+        sys.modules, "IPython.display", SimpleNamespace(HTML=str, display=lambda *_, **__: handle)
+    )
+    with pytest.raises(bk.TimeLimitError):
+        bk.count_itemsets(BUSY, min_count=2, time_limit=0.3)
+    assert "<progress" in shown[0]
+    assert shown[-1] == ""
+
+
+def test_first_runs_at_once_and_then_a_warm_one(tmp_path):
+    def run(_=None):
+        arguments = ["-m", "basketry", "summarize", EXAMPLE, "--min-support", "2%"]
+        return python(*arguments, env={"NUMBA_CACHE_DIR": str(tmp_path)})
+
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(run, range(2))
+    warm = run()
+    assert "compiling" in first.stderr + second.stderr
+    assert "compiling" not in warm.stderr
+    assert first.stdout == second.stdout == warm.stdout != ""
+    next(tmp_path.rglob("*count_distinct")).write_bytes(b"torn")
+    assert run().stdout == warm.stdout
+
+
+def test_a_read_only_install_with_nowhere_to_cache(tmp_path):
+    shutil.copytree(
+        Path(bk.__file__).parent,
+        tmp_path / "basketry",
+        ignore=shutil.ignore_patterns("__pycache__"),
+    )
+    before = sorted(tmp_path.rglob("*"))
+    program = (
+        "import basketry as bk; print(bk.Transactions([[1, 2], [1]]).count(all_of=1), bk.__file__)"
+    )
+    env = {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": f"{os.devnull}/cache"}
+    assert python("-B", "-c", program, env=env).stdout.startswith(f"2 {tmp_path}")
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_the_property_tests_on_a_generic_cpu():
+    env = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "BASKETRY_EXAMPLES": "10"}
+    files = ["tests/test_itemsets.py", "tests/test_summary.py"]
+    done = python(
+        "-m", "pytest", "-qx", "-p", "no:cacheprovider", "-k", "exact", *files, env=env, cwd=ROOT
+    )
+    assert done.returncode == 0, done.stdout
