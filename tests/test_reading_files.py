@@ -153,7 +153,7 @@ def test_the_suggested_options_are_exact(read):
 
 @pytest.mark.parametrize(
     "content",
-    ["a,b\na,b\nc\n", "c\na,b\na,b\n", "a,b\nc\nd,e,f\n", "1,2,3\n2,3\n1\n", "t,f\nt\nx,y,n\n"],
+    ["a,b\na,b\nc\n", "a\na,b\na,b\n", "a,b\nc\nd,e,f\n", "1,2,3\n2,3\n1\n", "t,f\nt\nx,y,n\n"],
 )
 def test_tiny_ragged_files_need_no_option(read, content):
     assert list(read(content)) == [sorted(line.split(",")) for line in content.split()]

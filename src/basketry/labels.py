@@ -103,7 +103,7 @@ class Labels:
         """Lists of codes as an Arrow array of lists of labels, dictionary-encoded on request."""
         offsets, codes = (
             arrays.to_arrow(lists.starts.astype(np.int32)),
-            arrays.to_arrow(lists.codes),
+            arrays.to_arrow(lists.codes if dictionary else lists.packed),
         )
         if dictionary:
             values = pa.DictionaryArray.from_arrays(codes, self.values, safe=False)

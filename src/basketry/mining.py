@@ -8,7 +8,7 @@ from basketry.constraints import ConstraintOptions, constraints_from
 from basketry.display import percent
 from basketry.engine import recount, search
 from basketry.engine.advice import advising
-from basketry.engine.chunks import Found
+from basketry.engine.chunks import Found, merge
 from basketry.engine.job import MAX_PATTERNS, RunOptions, current_job, start_job
 from basketry.engine.search import FAMILIES, Query
 from basketry.engine.team import too_many
@@ -43,7 +43,7 @@ def why_empty(baskets: Transactions, min_count: int) -> str:
 
 def itemsets_from(found: Found, baskets: Transactions, query: Query) -> Itemsets:
     origin = {"kind": query.kind, "min_count": query.min_count}
-    stored: dict[str, Any] = {"items": found.lists(), "count": found.counts}
+    stored: dict[str, Any] = {"items": found.lists, "count": found.counts}
     notes = () if len(found.counts) else (why_empty(baskets, query.min_count),)
     return Itemsets(stored, baskets.labels, len(baskets), origin, notes)
 
@@ -56,7 +56,7 @@ def _with_disjunctive(sets: Itemsets, baskets: Transactions) -> Itemsets:
 
 def _batches(baskets: Transactions, query: Query) -> Iterator[Itemsets]:
     batches = search.stream(query)
-    yield itemsets_from(next(batches, None) or Found.empty(), baskets, query)
+    yield itemsets_from(next(batches, None) or merge([]), baskets, query)
     for found in batches:
         yield itemsets_from(found, baskets, query)
 

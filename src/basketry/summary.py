@@ -265,7 +265,7 @@ def summarize(
             item_counts=database.counts,
             tree=tree,
             counts=counts,
-            border=border.lists(),
+            border=border.lists,
             border_counts=border.counts,
         )
         return Summary(contents, () if len(tree) > 1 else (why_empty(baskets, threshold),))

@@ -1,44 +1,50 @@
 """Workers' buffers, and putting their contents back in ticket order."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from basketry.engine.lists import Int32s, Int64s, Lists, starts_from
 from basketry.engine.threads import run_all
-from basketry.kernels.output import copy_segments
+from basketry.kernels.output import copy_segments, sum_segments
 
 
 @dataclass(frozen=True)
-class Found:
+class Records:
     """Patterns as a search wrote them."""
 
     lengths: Int32s
     counts: Int32s
-    items: Int32s
+    items: NDArray[Any]
 
-    @staticmethod
-    def empty() -> "Found":
-        return Found(*np.empty((3, 0), np.int32))
 
-    def lists(self) -> Lists:
-        return Lists.of_lengths(self.lengths, self.items)
+@dataclass(frozen=True)
+class Found:
+    """Patterns whose lengths are their numbers of items."""
+
+    lists: Lists
+    counts: Int32s
 
 
 @dataclass(frozen=True)
 class Chunk:
     """Segments of one worker's buffer. The two arrays of starts also hold the last one's end."""
 
-    buffer: Found
+    buffer: Records
     tickets: Int64s
     pattern_starts: Int64s
     item_starts: Int64s
 
     @property
     def n_bytes(self) -> int:
-        return int(8 * np.ptp(self.pattern_starts) + 4 * np.ptp(self.item_starts))
+        return int(
+            8 * np.ptp(self.pattern_starts) + self.buffer.items.itemsize * np.ptp(self.item_starts)
+        )
 
     def segments(self, start: int, stop: int) -> "Chunk":
         return replace(
@@ -49,27 +55,68 @@ class Chunk:
         )
 
 
-def merge(chunks: Sequence[Chunk]) -> Found:
-    """Join chunks by ticket. Each worker's chunks must come in the order it made them."""
-    if not chunks:
-        return Found.empty()
-    order = np.argsort(np.concatenate([chunk.tickets for chunk in chunks]), kind="stable")
-    copies = []
+class _Merger:
+    """Joins chunks by ticket. Each worker's chunks must come in the order it made them."""
 
-    def plan(sources: list[Int32s], starts: list[Int64s]) -> Int32s:
-        ordered = starts_from(np.concatenate([own[1:] - own[:-1] for own in starts])[order])
-        target, places = np.empty(ordered[-1], np.int32), np.empty(len(order), np.int64)
-        places[order] = ordered[:-1]
-        for source, own in zip(sources, starts, strict=True):
-            copies.append(partial(copy_segments, source, own, len(own) - 1, target, places))
-            places = places[len(own) - 1 :]
+    def __init__(self, chunks: Sequence[Chunk]) -> None:
+        self.chunks = chunks or [_NO_CHUNK]
+        self.order = np.argsort(np.concatenate([c.tickets for c in self.chunks]), kind="stable")
+        self.pattern_places, self.n_patterns = self._places([c.pattern_starts for c in self.chunks])
+        self.item_places, self.n_items = self._places([c.item_starts for c in self.chunks])
+        self.steps: list[Callable[[], None]] = []
+
+    def _places(self, starts: list[Int64s]) -> tuple[list[Int64s], int]:
+        """Where each chunk's segments go, and the size of them all."""
+        ordered = starts_from(np.concatenate([own[1:] - own[:-1] for own in starts])[self.order])
+        places = np.empty(len(self.order), np.int64)
+        places[self.order] = ordered[:-1]
+        edges = accumulate((len(own) - 1 for own in starts), initial=0)
+        return [places[start:stop] for start, stop in pairwise(edges)], int(ordered[-1])
+
+    def plan_copy(self, name: str) -> NDArray[Any]:
+        is_items = name == "items"
+        sources = [getattr(chunk.buffer, name) for chunk in self.chunks]
+        target = np.empty(self.n_items if is_items else self.n_patterns, sources[0].dtype)
+        all_places = self.item_places if is_items else self.pattern_places
+        for chunk, source, places in zip(self.chunks, sources, all_places, strict=True):
+            starts = chunk.item_starts if is_items else chunk.pattern_starts
+            self.steps.append(
+                partial(copy_segments, source, source.itemsize, starts, len(places), target, places)
+            )
         return target
 
-    pattern_starts = [chunk.pattern_starts for chunk in chunks]
+    def plan_starts(self) -> Int64s:
+        starts = np.empty(self.n_patterns + 1, np.int64)
+        starts[-1] = self.n_items
+        for chunk, places, bases in zip(
+            self.chunks, self.pattern_places, self.item_places, strict=True
+        ):
+            segments = (chunk.pattern_starts, len(places))
+            self.steps.append(
+                partial(sum_segments, chunk.buffer.lengths, *segments, starts, places, bases)
+            )
+        return starts
+
+    def run(self) -> None:
+        run_all(self.steps, self.n_patterns + self.n_items // 4)
+
+
+_NO_CHUNK = Chunk(
+    Records(*np.empty((3, 0), np.int32)), np.zeros(0, np.int64), *np.zeros((2, 1), np.int64)
+)
+
+
+def merge_records(chunks: Sequence[Chunk]) -> Records:
+    merger = _Merger(chunks)
+    records = Records(*map(merger.plan_copy, ("lengths", "counts", "items")))
+    merger.run()
+    return records
+
+
+def merge(chunks: Sequence[Chunk]) -> Found:
+    merger = _Merger(chunks)
     found = Found(
-        plan([chunk.buffer.lengths for chunk in chunks], pattern_starts),
-        plan([chunk.buffer.counts for chunk in chunks], pattern_starts),
-        plan([chunk.buffer.items for chunk in chunks], [chunk.item_starts for chunk in chunks]),
+        Lists(merger.plan_starts(), merger.plan_copy("items")), merger.plan_copy("counts")
     )
-    run_all(copies, len(found.items))
+    merger.run()
     return found

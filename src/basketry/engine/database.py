@@ -10,6 +10,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from basketry.engine.job import current_job
 from basketry.engine.lists import PADDING, Flags, Int32s, Int64s, Lists, spans, starts_from
 from basketry.engine.threads import run_all
 from basketry.kernels import matrix as kernels
@@ -58,20 +59,36 @@ class Database:
 
         The code `n_codes` stands for no item. `order` fixes each item's code, and drops the rest.
         """
-        size = len(raw.codes)
-        counts, last_row = np.zeros(n_codes + 1, np.int64), np.full(n_codes + 1, -1, np.int32)
-        rows = (raw.starts, raw.codes, len(raw))
-        run_all([partial(kernels.count_distinct, *rows, last_row, counts)], size)
+        codes = raw.codes
+        share = max(ENTRIES_PER_JOB // 4, 8 * n_codes, len(codes) // current_job().threads + 1)
+        parts = spans(raw.starts, share)
+        counts = np.zeros((len(parts), n_codes + 1), np.int64)
+        last_rows = np.full(counts.shape, -1, np.int32)
+        rows = [
+            (raw.starts, codes, *part, last) for part, last in zip(parts, last_rows, strict=True)
+        ]
+        run_all(
+            [
+                partial(kernels.count_distinct, *own, out)
+                for own, out in zip(rows, counts, strict=True)
+            ],
+            len(codes),
+        )
         if order is None:
-            order = np.argsort(-counts[:n_codes], kind="stable").astype(np.int32)
-        item_starts = starts_from(counts[order])
+            order = np.argsort(-counts.sum(axis=0)[:n_codes], kind="stable").astype(np.int32)
+        counts = counts[:, order]
+        item_starts = starts_from(counts.sum(axis=0))
         holders = Lists(item_starts, np.empty(item_starts[-1], np.int32))
-        next_free = np.full(n_codes + 1, -1, np.int64)
-        next_free[order] = item_starts[:-1]
-        row_starts = np.zeros(len(raw) + 1, np.int64)
-        last_row.fill(-1)
-        arrays = (last_row, next_free, holders.codes, row_starts)
-        run_all([partial(kernels.list_rows, *rows, *arrays)], size)
+        # Each part writes its rows of an item after those of the parts before it.
+        next_free = np.full(last_rows.shape, -1, np.int64)
+        next_free[:, order] = item_starts[:-1] + np.cumsum(counts, axis=0) - counts
+        row_starts, n_before = np.zeros(len(raw) + 1, np.int64), starts_from(counts.sum(axis=1))
+        last_rows.fill(-1)
+        steps = [
+            partial(kernels.list_rows, *own, places, holders.codes, before, row_starts)
+            for own, places, before in zip(rows, next_free, n_before.tolist(), strict=False)
+        ]
+        run_all(steps, len(codes))
         row_items = np.empty(item_starts[-1] + PADDING, np.int32)[:-PADDING]
         database = Database(Lists(row_starts, row_items), holders, order)
         database._fill_rows()
@@ -88,7 +105,7 @@ class Database:
             cursors = np.empty(n_items, np.int64)
             kernels.list_items(matrix, n_items, start, stop, tile, cursors, next_free)
 
-        ranges = spans(self.rows.starts, max(ENTRIES_PER_JOB, tile_entries))
+        ranges = spans(self.rows.starts, max(ENTRIES_PER_JOB // 4, tile_entries))
         run_all([partial(fill, *rows) for rows in ranges], len(self.rows.codes))
 
     def __reduce__(self) -> tuple[object, ...]:

@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from basketry.engine.threads import run_all
 from basketry.kernels import lists as kernels
 
 Int32s = NDArray[np.int32]
 Int64s = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
+ENTRIES_PER_STEP = 1 << 20
 PADDING = 16
 """Kernels read and write whole vectors, up to this many elements past a list's end."""
 
@@ -40,14 +43,25 @@ def count_codes(codes: Int32s, n_codes: int) -> Int64s:
 
 def used_codes(codes: Int32s, n_codes: int) -> Flags:
     used = np.zeros(n_codes, np.bool_)
-    kernels.mark_codes(codes, len(codes), used.view(np.uint8))
+    kernels.mark_codes(codes, len(codes), used)
     return used
 
 
 def recoded(codes: Int32s, table: NDArray[Any], out: Int32s | None = None) -> Int32s:
     """`table[codes]`, without NumPy's copy of the codes as 64-bit indices."""
     out = np.empty_like(codes) if out is None else out
-    kernels.recode(codes, len(codes), np.ascontiguousarray(table, np.int32), out)
+    table = np.ascontiguousarray(table, np.int32)
+    parts = {
+        start: codes[start : start + ENTRIES_PER_STEP]
+        for start in range(0, len(codes), ENTRIES_PER_STEP)
+    }
+    run_all(
+        [
+            partial(kernels.recode, part, len(part), table, out[start:])
+            for start, part in parts.items()
+        ],
+        len(codes) // 4,
+    )
     return out
 
 
@@ -56,7 +70,8 @@ class Lists:
     """List i is `codes[starts[i]:starts[i + 1]]`, and `starts[0]` is 0."""
 
     starts: Int64s
-    codes: Int32s
+    packed: NDArray[Any]
+    """The codes, in 32 bits or fewer."""
 
     @staticmethod
     def of_lengths(lengths: NDArray[Any], codes: NDArray[Any]) -> "Lists":
@@ -65,7 +80,7 @@ class Lists:
     @staticmethod
     def joined(parts: Sequence["Lists"]) -> "Lists":
         lengths = np.concatenate([part.lengths for part in parts])
-        return Lists.of_lengths(lengths, np.concatenate([part.codes for part in parts]))
+        return Lists.of_lengths(lengths, np.concatenate([part.packed for part in parts]))
 
     @staticmethod
     def grouped(owners: Int32s, codes: Int32s, sizes: Int64s) -> "Lists":
@@ -78,32 +93,39 @@ class Lists:
         return len(self.starts) - 1
 
     @property
+    def codes(self) -> Int32s:
+        """As kernels take them: a copy, where they are packed more tightly."""
+        return self.packed.astype(np.int32, copy=False)
+
+    @property
     def lengths(self) -> Int64s:
         return np.diff(self.starts)
 
     def window(self, start: int, stop: int) -> "Lists":
         """A range of the lists that shares their codes."""
         starts = self.starts[start : stop + 1]
-        return Lists(starts - starts[0], self.codes[starts[0] : starts[-1]])
+        return Lists(starts - starts[0], self.packed[starts[0] : starts[-1]])
 
     def take(self, indices: NDArray[Any]) -> "Lists":
 
         indices = np.ascontiguousarray(indices, np.int64)
         starts = starts_from(self.starts[indices + 1] - self.starts[indices])
-        codes = np.empty(starts[-1], np.int32)
-        kernels.gather_lists(self.starts, self.codes, indices, len(indices), codes)
+        codes = np.empty(starts[-1], self.packed.dtype)
+        kernels.gather_lists(self.starts, self.packed, codes.itemsize, indices, len(indices), codes)
         return Lists(starts, codes)
 
     def count_of(self, wanted: Flags) -> Int64s:
         """For each list, how many of its codes are flagged."""
 
         counts = np.empty(len(self), np.int64)
-        kernels.count_flagged(self.starts, self.codes, len(self), wanted.view(np.uint8), counts)
+        for start, stop in spans(self.starts, ENTRIES_PER_STEP):
+            part = self.window(start, stop)
+            kernels.count_flagged(part.starts, part.codes, len(part), wanted, counts[start:])
         return counts
 
     def keeping(self, wanted: Flags) -> "Lists":
         """The same lists with only their flagged codes."""
-        return Lists.of_lengths(self.count_of(wanted), self.codes[wanted[self.codes]])
+        return Lists.of_lengths(self.count_of(wanted), self.packed[wanted[self.packed]])
 
     def nth(self, index: int) -> Int32s:
         """Each list's code at one index, or 0 where it is shorter."""
@@ -113,8 +135,8 @@ class Lists:
 
     def ascend(self) -> bool:
         """Whether each list is in strictly ascending order."""
-        rises = np.ones(len(self.codes) + 1, np.bool_)
-        rises[1:-1] = self.codes[1:] > self.codes[:-1]
+        rises = np.ones(len(self.packed) + 1, np.bool_)
+        rises[1:-1] = self.packed[1:] > self.packed[:-1]
         rises[self.starts] = True
         return bool(rises.all())
 
@@ -127,7 +149,7 @@ class Lists:
         for length in np.flatnonzero(np.bincount(lengths)):
             group = np.flatnonzero(lengths == length)
             if length:
-                grid = self.take(group).codes.reshape(len(group), length)
+                grid = self.take(group).packed.reshape(len(group), length)
                 ranks[group] = n_before + _rank_rows(grid)
             n_before += len(group)
         return ranks

@@ -29,6 +29,7 @@ def _count(database: Database, sets: Lists, items: Int32s, complement: bool) -> 
     counts = np.zeros(len(sets), np.int32)
     if len(sets) == 0:
         return counts
+    sets = Lists(sets.starts, sets.codes)  # widened once
     codes = np.flatnonzero(used_codes(sets.codes, len(items)))
     codes = codes[np.argsort(items[codes], kind="stable")]
     slots = np.zeros(len(items), np.int32)

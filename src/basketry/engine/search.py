@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from basketry.engine.chunks import Found
+from basketry.engine.chunks import Chunk, Found, Records, merge, merge_records
 from basketry.engine.database import Database
 from basketry.engine.job import current_job
 from basketry.engine.lists import PADDING, Int64s
@@ -25,7 +25,7 @@ from basketry.kernels.itemsets.search import search_itemsets
 from basketry.kernels.matrix import Matrix
 from basketry.kernels.native.compiler import prepare
 from basketry.kernels.output import Output
-from basketry.kernels.path import path_fields
+from basketry.kernels.path import narrowest_type, path_fields
 
 FAMILIES = {
     "frequent": nodes.FREQUENT,
@@ -42,7 +42,7 @@ FEW_ITEMS = 256
 """Up to this many items, single items make too few and too uneven tasks, so pairs are dealt."""
 COUNT_AHEAD_AFTER = 16_000_000
 """With this many frequent sets stored, count the rest before any more memory goes into them."""
-LEAST_BYTES_PER_SET = 32
+LEAST_BYTES_PER_SET = 24
 ANY_LENGTH = 1 << 40
 
 
@@ -107,7 +107,8 @@ class _Plan:
 
     def team(self, limit: int | None) -> Team:
         prepare(search_itemsets)
-        return Team(self._work, self.n_items, limit, most_threads=self.n_items)
+        item_type = narrowest_type(self.database.codes) if self.mode == SETS else np.dtype(np.int32)
+        return Team(self._work, self.n_items, limit, item_type)
 
     def _work(self, output: Output) -> None:
         if self.database.n_rows < self.query.min_count:
@@ -152,6 +153,7 @@ class _Plan:
     def _root_node(self) -> Node:
         root = Node(
             count=self.database.n_rows,
+            all_stand_alone=not self.query.constraints.required,
             n_candidates=self.n_items,
             n_items=self.n_items,
             items=np.arange(self.n_items, dtype=np.int32),
@@ -169,9 +171,11 @@ def count(query: Query, limit: int | None = None) -> int:
     """The number of sets. Raises `TooManyPatternsError` as soon as it passes `limit`."""
     limits = query.constraints
     with _Plan(query, COUNT).team(limit) as team:
-        saturated = team.collect()
-    total = team.n_found
-    shapes = Counter(zip(saturated.lengths.tolist(), saturated.counts.tolist(), strict=True))
+        chunks = team.collect()
+    total, shapes = team.n_found, Counter[tuple[int, int]]()
+    if chunks:  # groups of sets that were too many for the kernel to count
+        saturated = merge_records(chunks)
+        shapes.update(zip(saturated.lengths.tolist(), saturated.counts.tolist(), strict=True))
     for (length, n_optional), times in shapes.items():
         ways = _subsets(n_optional, limits.min_length - length, limits.max_length - length)
         total += times * (ways - MANY)
@@ -202,15 +206,23 @@ def count_ahead(query: Query, *, in_memory: bool) -> None:
         count(query, limit)
 
 
-def collect(query: Query, *, as_tree: bool = False) -> Found:
-    """Every set with its count. As a tree, each has only its newest item, and parents come first."""
+def collect(query: Query) -> Found:
+    return merge(_collect(query, SETS))
+
+
+def collect_tree(query: Query) -> Records:
+    """Each set's length, count and newest item, parents first."""
+    return merge_records(_collect(query, TREE))
+
+
+def _collect(query: Query, mode: int) -> list[Chunk]:
     check_once = cache(lambda: count_ahead(query, in_memory=True))
 
     def look_ahead() -> None:
         if team.n_found > COUNT_AHEAD_AFTER:
             check_once()
 
-    with _Plan(query, TREE if as_tree else SETS).team(current_job().max_patterns) as team:
+    with _Plan(query, mode).team(current_job().max_patterns) as team:
         return team.collect(look_ahead)
 
 

@@ -8,11 +8,11 @@ import ctypes
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from basketry.engine.chunks import Chunk, Found, merge
+from basketry.engine.chunks import Chunk, Found, Records, merge
 from basketry.engine.job import current_job
 from basketry.engine.memory import out_of_memory, require_memory
 from basketry.engine.threads import POLL_SECONDS
@@ -22,7 +22,7 @@ from basketry.kernels.output import Output, Stopped
 FIRST_CAPACITY = 1 << 14
 LAST_CAPACITY = 1 << 18
 """Patterns in a buffer. Buffers grow, so that small results touch little memory."""
-ITEMS_PER_PATTERN = 12
+ITEMS_PER_PATTERN = 16
 STREAMED_BYTES = 64 << 20
 """How far all workers together may run ahead of a stream's reader."""
 NO_LIMIT = (1 << 63) - 1
@@ -37,8 +37,9 @@ def too_many(limit: int) -> TooManyPatternsError:
 
 
 class _Worker:
-    def __init__(self, output: Output) -> None:
-        self.output = output
+    def __init__(self, output: Output, item_type: np.dtype[Any]) -> None:
+        self.output, self._item_type = output, item_type
+        output.item_bytes = item_type.itemsize
         self.chunks: deque[Chunk] = deque()
         self.done = False
 
@@ -48,7 +49,7 @@ class _Worker:
             return None
         arrays = vars(output)
         return Chunk(
-            Found(arrays["lengths"], arrays["counts"], arrays["items"]),
+            Records(arrays["lengths"], arrays["counts"], arrays["items"]),
             arrays["segment_tickets"][:n].copy(),
             np.append(arrays["segment_patterns"][:n], output.n_patterns),
             np.append(arrays["segment_items"][:n], output.n_items),
@@ -60,7 +61,7 @@ class _Worker:
         output.pattern_capacity = capacity
         output.item_capacity = max(ITEMS_PER_PATTERN * capacity, output.wanted)
         output.lengths, output.counts = np.empty((2, capacity), np.int32)
-        output.items = np.empty(output.item_capacity, np.int32)
+        output.items = np.empty(output.item_capacity, self._item_type)
         segments = np.empty((3, min(capacity, FIRST_CAPACITY)), np.int64)
         output.segment_tickets, output.segment_patterns, output.segment_items = segments
         output.segment_capacity = segments.shape[1]
@@ -71,7 +72,11 @@ class Team:
     """One run of a search. Use it in a `with` block, and call one of `collect` and `stream`."""
 
     def __init__(
-        self, search: Callable[[Output], None], n_steps: int, limit: int | None, most_threads: int
+        self,
+        search: Callable[[Output], None],
+        n_steps: int,
+        limit: int | None,
+        item_type: np.dtype[Any],
     ) -> None:
         self._job, self._search, self._n_steps = current_job(), search, max(1, n_steps)
         self._limit = NO_LIMIT if limit is None else min(limit, NO_LIMIT)
@@ -79,8 +84,8 @@ class Team:
         self._stop, next_ticket = shared[8:], shared[24:]
         next_ticket[0] = 1
         self._workers = [
-            _Worker(Output(stop=self._stop, next_ticket=next_ticket, limit=self._limit))
-            for _ in range(max(1, min(self._job.threads, most_threads)))
+            _Worker(Output(stop=self._stop, next_ticket=next_ticket, limit=self._limit), item_type)
+            for _ in range(max(1, min(self._job.threads, n_steps)))
         ]
         self._changed = threading.Condition()
         self._error: BaseException | None = None
@@ -98,13 +103,14 @@ class Team:
     def n_found(self) -> int:
         return sum(worker.output.found for worker in self._workers)
 
-    def collect(self, while_waiting: Callable[[], None] = lambda: None) -> Found:
-        """Everything that the search writes, in order."""
+    def collect(self, while_waiting: Callable[[], None] = lambda: None) -> list[Chunk]:
+        """Everything that the search writes, to be merged."""
         self._start()
         self._wait(lambda worker: worker.done, while_waiting)
         chunks = [chunk for worker in self._workers for chunk in worker.chunks]
-        self._workers = [_Worker(Output(found=self.n_found))]  # lets go of the buffers
-        return merge(chunks)
+        for worker in self._workers:
+            worker.chunks.clear()
+        return chunks
 
     def stream(self) -> Iterator[Found]:
         """The same patterns in the same order, a batch at a time, in bounded memory."""

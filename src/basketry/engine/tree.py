@@ -12,7 +12,7 @@ from basketry.engine.memory import require_memory
 from basketry.engine.team import too_many
 from basketry.engine.threads import run_all
 from basketry.kernels import tree as kernels
-from basketry.kernels.path import Path, path_fields
+from basketry.kernels.path import Path, narrowest_type, path_fields
 from basketry.kernels.tree import DIFFERENCE, LARGEST, Tree
 
 MOST_NODES = (1 << 31) - 2
@@ -29,7 +29,7 @@ class SetTree:
     @staticmethod
     def mine(query: search.Query) -> tuple["SetTree", Int32s]:
         """The sets that a query finds, and their counts. Its family must be closed under subsets."""
-        found = search.collect(query, as_tree=True)
+        found = search.collect_tree(query)
         n_sets = len(found.counts)
         if n_sets > MOST_NODES:
             raise too_many(MOST_NODES)
@@ -95,16 +95,15 @@ class SetTree:
         edges = np.clip(self.level_starts, start, len(self) if stop is None else stop)
         levels = np.arange(len(edges) - 1)
         n_entries = int(np.diff(edges) @ levels)
-        require_memory(4 * n_entries + 16 * int(edges[-1] - edges[0]))
-        sets = Lists(starts_from(np.repeat(levels, np.diff(edges))), np.empty(n_entries, np.int32))
+        code_type = narrowest_type(codes)
+        require_memory(code_type.itemsize * n_entries + 16 * int(edges[-1] - edges[0]))
+        sets = Lists(starts_from(np.repeat(levels, np.diff(edges))), np.empty(n_entries, code_type))
         tree = self.native()
 
         def spell(level: int, first: int, last: int) -> None:
-            line, out = (
-                np.empty(2 * (level + PADDING), np.int32),
-                sets.codes[sets.starts[first - start] :],
-            )
-            kernels.spell_out(tree, Path(**path_fields(codes)), level, first, last, line, out)
+            line, spare = np.empty((2, level + PADDING), np.int32)
+            stack, out = Path(**path_fields(codes)), sets.packed[sets.starts[first - start] :]
+            kernels.spell_out(tree, stack, level, first, last, line, spare, out)
 
         steps = [
             partial(spell, level, first, min(first + NODES_PER_STEP, end))

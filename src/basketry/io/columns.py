@@ -96,6 +96,8 @@ def encode_integers(values: NDArray[np.integer]) -> Coded | None:
     least, most = int(values.min()), int(values.max())
     if most - least > min(2 * len(values) + 1000, 1 << 30):
         return None
+    if values.dtype == np.int32 and 0 <= least <= most - least:
+        return Coded(values, arrays.to_arrow(np.arange(most + 1, dtype=np.int32)))
     codes = np.empty(len(values), np.int32)
     np.subtract(
         values.astype(np.int32) if values.itemsize < 4 else values,
@@ -182,11 +184,8 @@ def joined(parts: list[Coded]) -> Coded:
     )
     starts = starts_from(np.array([len(part.codes) for part in parts]))
     codes = np.empty(starts[-1], np.int32)
-    steps = [
-        partial(recoded, part.codes, table, codes[start:])
-        for part, table, start in zip(parts, tables, starts, strict=False)
-    ]
-    run_all(steps, len(codes))
+    for part, table, start in zip(parts, tables, starts, strict=False):
+        recoded(part.codes, table, codes[start:])
     return Coded(codes, merged.dictionary)
 
 

@@ -5,18 +5,19 @@ import re
 import pyarrow as pa
 
 from basketry import arrays
-from basketry.engine.lists import Lists
+from basketry.engine.lists import used_codes
 from basketry.errors import BasketryError, option, options, plural
-from basketry.io.columns import Baskets, Coded, clean_text, matches
+from basketry.io.columns import Baskets, clean_text, matches, nulled
 from basketry.io.text import Text
 
 _COMMENTS = rb"(?:[ \t]*(?:[@#%][^\r\n]*)?(?:\r\n?|\n))*"
+SAMPLE_BYTES = 4096
 _INTEGER = r"^-?\d{1,18}$"
 
 
 def looks_like_fimi(text: Text) -> bool:
     """Numbers with spaces between them, under SPMF's header lines if any."""
-    sample = text.sample()
+    sample = text.sample()[:SAMPLE_BYTES]
     if sample.lstrip().startswith((b"@CONVERTED_FROM", b"@ITEM=")):
         return True
     body = re.sub(rb"(?m)^[ \t]*[@#%].*", b"", sample)
@@ -34,11 +35,9 @@ def read_fimi(text: Text, skip_rows: int, notes: list[str]) -> Baskets:
         comments = is_comment[grid.rows.nth(0)]
         notes.append(f"skipped {plural(int(comments.sum()), 'comment line')}")
         grid = grid.keeping(~comments)
-    codes, tokens = Coded(grid.rows.codes, grid.dictionary).compact()
-    rows, odd = (
-        Lists(grid.rows.starts, codes),
-        ~matches(tokens, _INTEGER) & arrays.to_numpy(tokens.is_valid()),
-    )
+    rows = grid.rows
+    tokens = nulled(grid.dictionary, ~used_codes(rows.codes, len(grid.dictionary)))
+    odd = ~matches(tokens, _INTEGER) & arrays.to_numpy(tokens.is_valid())
     if odd.any():
         row = int(rows.count_of(odd).astype(bool).argmax())
         raise BasketryError(

@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import chain, count
 from typing import Any
 
@@ -10,12 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from basketry import arrays
-from basketry.engine.lists import Lists, starts_from
+from basketry.engine.lists import Int64s, Lists, starts_from
 from basketry.errors import BasketryError
 from basketry.io.columns import Baskets, encode, nulled
-
-COMPILED_FROM = 20_000
-"""Fewer labels than this are not worth loading a kernel for."""
+from basketry.kernels.python_lists import copy_integers, measure_lists
 
 
 def _is_missing(label: Any) -> bool:
@@ -36,6 +34,9 @@ def labels_from(objects: list[Any]) -> pa.Array:
     missing = np.array([_is_missing(label) for label in objects], np.bool_)
     present = [label for label, absent in zip(objects, missing, strict=True) if not absent]
     examples = {str if isinstance(label, str) else type(label): label for label in present}
+    for label in examples.values():
+        if isinstance(label, Collection) and not isinstance(label, str | bytes):
+            raise BasketryError(f"a label must be text, a number or a date, not {label!r}.")
     if len(examples) > 1 and set(examples) != {int, float}:
         shown = " and ".join(f"{label!r} ({kind.__name__})" for kind, label in examples.items())
         raise BasketryError(f"labels must share a type, but there are {shown}.")
@@ -55,13 +56,10 @@ def labels_from(objects: list[Any]) -> pa.Array:
         raise BasketryError(
             f"cannot use these labels ({error}): use text, numbers of up to 64 bits, or dates."
         ) from None
-    if pa.types.is_nested(values.type):
-        raise BasketryError(f"a label must be text, a number or a date, not {present[0]!r}.")
     return nulled(values, missing)
 
 
-def _sized_baskets(data: Iterable[Any]) -> list[Any]:
-    baskets = list(data)
+def _sized_baskets(baskets: list[Any]) -> list[Any]:
     kinds = set(map(type, baskets))
     if kinds <= {list, tuple, set, frozenset}:
         return baskets
@@ -77,17 +75,25 @@ def _sized_baskets(data: Iterable[Any]) -> list[Any]:
     return baskets
 
 
-def baskets_from_iterables(data: Iterable[Any]) -> Baskets:
-    baskets = _sized_baskets(data)
-    starts = starts_from(np.fromiter(map(len, baskets), np.int64, len(baskets)))
-    n_entries = int(starts[-1])
-    if n_entries >= COMPILED_FROM and type(next(chain.from_iterable(baskets))) is int:
-        from basketry.kernels.python_lists import copy_integers
+def _from_integer_lists(baskets: list[Any], starts: Int64s) -> Baskets | None:
+    values = np.empty(starts[-1] + 1, np.int32)
+    if not copy_integers(id(baskets), starts, len(baskets), id(int), values):
+        return None
+    codes, dictionary = encode(arrays.to_arrow(values[:-1]))
+    return Baskets(
+        Lists(starts, codes), dictionary.cast(pa.int64()) if starts[-1] else arrays.texts([])
+    )
 
-        values = np.empty(n_entries + 1, np.int32)
-        if copy_integers(id(baskets), starts, len(baskets), id(list), id(int), values):
-            codes, dictionary = encode(arrays.to_arrow(values[:-1]))
-            return Baskets(Lists(starts, codes), dictionary.cast(pa.int64()))
+
+def baskets_from_iterables(data: Iterable[Any]) -> Baskets:
+    baskets = list(data)
+    starts = np.empty(len(baskets) + 1, np.int64)
+    if not measure_lists(id(baskets), len(baskets), id(list), starts):
+        baskets = _sized_baskets(baskets)
+        starts = starts_from(np.fromiter(map(len, baskets), np.int64, len(baskets)))
+    elif of_integers := _from_integer_lists(baskets, starts):
+        return of_integers
+    n_entries = int(starts[-1])
     numbers: dict[Any, int] = defaultdict(count().__next__)
     try:
         codes = np.fromiter(

@@ -98,7 +98,7 @@ def write(contents: Contents, path: str | os.PathLike[str]) -> None:
         "essential_items": contents.tree.items,
         "essential_counts": contents.counts,
         "border_lengths": contents.border.lengths,
-        "border_labels": contents.border.codes,
+        "border_labels": contents.border.packed,
         "border_counts": contents.border_counts,
     }
     entries, parts = zip(*map_ahead(_pack, sections.values()), strict=True)

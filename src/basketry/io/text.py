@@ -23,7 +23,7 @@ from basketry.kernels.tokenizer import SKIPPED, SLACK, Dictionary, Scan
 SEPARATORS = "\t;|,"
 """Rarer ones first: where two are on equally many lines, the commoner is part of the labels."""
 SAMPLE_BYTES = 1 << 16
-PART_BYTES = 1 << 20
+PART_BYTES = 1 << 17
 """A thread is worth starting for this much text."""
 FIRST_CODES = 1 << 12
 SKIPPED_TEXT = b"\0"

@@ -110,6 +110,7 @@ class Renderer:
         return out.data[: render_rows(fields[0][0], n_rows, out)]
 
     def _list_field(self, lists: Lists) -> tuple[Field, int]:
+        lists = Lists(lists.starts, lists.codes)  # widened once
         used = used_codes(lists.codes, len(self._labels))
         codes, pieces = np.flatnonzero(used).tolist(), []
         for code in codes:

@@ -6,12 +6,14 @@ from basketry.kernels.native.types import Bytes, Int32s, Int64s
 
 
 @kernel
-def gather_lists(starts: Int64s, codes: Int32s, picks: Int64s, n_picks: int, out: Int32s) -> None:
+def gather_lists(
+    starts: Int64s, codes: Bytes, width: int, picks: Int64s, n_picks: int, out: Bytes
+) -> None:
     for index in range(n_picks):
         start = starts[picks[index]]
-        length = starts[picks[index] + 1] - start
-        copy_bytes(out, codes + start, 4 * length)
-        out = out + length
+        size = width * (starts[picks[index] + 1] - start)
+        copy_bytes(out, codes + width * start, size)
+        out = out + size
 
 
 @kernel

@@ -41,10 +41,10 @@ def first_at_least(ascending: Int32s, start: int, stop: int, value: int) -> int:
 
 @kernel
 def count_distinct(
-    starts: Int64s, members: Int32s, n_lists: int, last_list: Int32s, counts: Int64s
+    starts: Int64s, members: Int32s, start: int, stop: int, last_list: Int32s, counts: Int64s
 ) -> None:
     """Count the lists that hold each member. `last_list` is working space, all -1."""
-    for index in range(n_lists):
+    for index in range(start, stop):
         for entry in range(starts[index], starts[index + 1]):
             member = members[entry]
             counts[member] += last_list[member] != index
@@ -65,15 +65,16 @@ def scatter(starts: Int64s, members: Int32s, n_lists: int, next_free: Int64s, ou
 def list_rows(
     starts: Int64s,
     codes: Int32s,
-    n_rows: int,
+    start: int,
+    stop: int,
     last_row: Int32s,
     next_free: Int64s,
     item_rows: Int32s,
+    kept: int,
     row_starts: Int64s,
 ) -> None:
     """Transpose raw rows, without repeats and without the codes whose `next_free` is negative."""
-    kept = 0
-    for row in range(n_rows):
+    for row in range(start, stop):
         for entry in range(starts[row], starts[row + 1]):
             code = codes[entry]
             place = next_free[code]

@@ -8,7 +8,7 @@ single thread. When a buffer is full the worker calls back into Python, which ma
 
 from basketry.kernels.native.compiler import helper, inlined, kernel
 from basketry.kernels.native.machine import atomic_increment, atomic_read, call_back, copy_bytes
-from basketry.kernels.native.types import Int32s, Int64s, Struct
+from basketry.kernels.native.types import Bytes, Int32s, Int64s, Struct
 from basketry.kernels.native.vectors import N_LANES
 
 
@@ -37,7 +37,8 @@ class Output(Struct):
     counts: Int32s
     n_items: int
     item_capacity: int
-    items: Int32s
+    item_bytes: int
+    items: Bytes
     n_segments: int
     segment_capacity: int
     segment_tickets: Int64s
@@ -89,7 +90,7 @@ def _make_room(output: Output, n_items: int) -> None:
 
 
 @inlined
-def append(output: Output, length: int, count: int, n_items: int) -> Int32s:
+def append(output: Output, length: int, count: int, n_items: int) -> Bytes:
     """Add a pattern. Returns where to write its `n_items` items; one vector more may be touched."""
     if _is_full(output, n_items) | (output.open_ticket != output.ticket):
         _make_room(output, n_items)
@@ -98,13 +99,25 @@ def append(output: Output, length: int, count: int, n_items: int) -> Int32s:
     output.counts[pattern] = count
     output.n_patterns = pattern + 1
     output.n_items = start + n_items
-    return output.items + start
+    return output.items + start * output.item_bytes
 
 
 @kernel
 def copy_segments(
-    source: Int32s, starts: Int64s, n_segments: int, target: Int32s, places: Int64s
+    source: Bytes, width: int, starts: Int64s, n_segments: int, target: Bytes, places: Int64s
 ) -> None:
     for segment in range(n_segments):
         size = starts[segment + 1] - starts[segment]
-        copy_bytes(target + places[segment], source + starts[segment], 4 * size)
+        copy_bytes(target + width * places[segment], source + width * starts[segment], width * size)
+
+
+@kernel
+def sum_segments(
+    lengths: Int32s, starts: Int64s, n_segments: int, target: Int64s, places: Int64s, bases: Int64s
+) -> None:
+    """Like `copy_segments`, but write running sums of the lengths, from each segment's base."""
+    for segment in range(n_segments):
+        total, out = bases[segment], target + (places[segment] - starts[segment])
+        for pattern in range(starts[segment], starts[segment + 1]):
+            out[pattern] = total
+            total += lengths[pattern]

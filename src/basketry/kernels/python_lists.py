@@ -3,12 +3,13 @@
 from functools import partial
 from typing import Any
 
-from basketry.kernels.native.compiler import kernel
-from basketry.kernels.native.machine import at_address, call, load_word, primitive
+from basketry.kernels.native.compiler import inlined, kernel
+from basketry.kernels.native.machine import at_address, call, load_word, prefetch, primitive
 from basketry.kernels.native.types import ADDRESS, INT64, Anywhere, Int32s, Int64s
 
 TYPE_OFFSET = object.__basicsize__ - 8
 """An object's header ends in the address of its type."""
+AHEAD = 16
 LARGEST = (1 << 31) - 1
 
 
@@ -28,23 +29,36 @@ def _as_integer(builder: Any, number: Any, overflow: Any) -> Any:
     return call(builder, "PyLong_AsLongLongAndOverflow", INT64, number, overflow)
 
 
+@inlined
+def _type_of(address: int) -> int:
+    return load_word(at_address(address + TYPE_OFFSET))
+
+
 @partial(kernel, holds_gil=True)
-def copy_integers(
-    lists: int, starts: Int64s, n_lists: int, list_type: int, int_type: int, out: Int32s
-) -> bool:
-    """Flatten the list at the address `lists`, unless it holds anything but lists of small counts."""
+def measure_lists(lists: int, n_lists: int, list_type: int, starts: Int64s) -> bool:
+    """Add up the lengths in the list at the address `lists`, if it holds nothing but lists."""
+    starts[0] = 0
+    for number in range(n_lists):
+        prefetch(at_address(_list_item(at_address(lists), min(number + AHEAD, n_lists - 1))))
+        basket = _list_item(at_address(lists), number)
+        if _type_of(basket) != list_type:
+            return False
+        starts[number + 1] = starts[number] + _list_size(at_address(basket))
+    return True
+
+
+@partial(kernel, holds_gil=True)
+def copy_integers(lists: int, starts: Int64s, n_lists: int, int_type: int, out: Int32s) -> bool:
+    """Flatten lists that were measured, if they hold only integers from 0 to `LARGEST`."""
     overflow = out + starts[n_lists]
     for number in range(n_lists):
-        basket, first = _list_item(at_address(lists), number), starts[number]
+        basket, first = at_address(_list_item(at_address(lists), number)), starts[number]
         length = starts[number + 1] - first
-        if (
-            load_word(at_address(basket + TYPE_OFFSET)) != list_type
-            or _list_size(at_address(basket)) != length
-        ):
+        if _list_size(basket) != length:  # another thread changed it meanwhile
             return False
         for index in range(length):
-            label = _list_item(at_address(basket), index)
-            if load_word(at_address(label + TYPE_OFFSET)) != int_type:
+            label = _list_item(basket, index)
+            if _type_of(label) != int_type:
                 return False
             value = _as_integer(at_address(label), overflow)
             if not 0 <= value <= LARGEST:

@@ -8,7 +8,7 @@ consecutive too, and `first_child` is all the structure there is.
 from basketry.kernels.matrix import first_at_least
 from basketry.kernels.native.compiler import helper, inlined, kernel
 from basketry.kernels.native.machine import copy_bytes
-from basketry.kernels.native.types import Int32s, Int64s, Struct
+from basketry.kernels.native.types import Bytes, Int32s, Int64s, Struct
 from basketry.kernels.native.vectors import N_LANES
 from basketry.kernels.path import Path, push, write_sorted
 
@@ -109,9 +109,16 @@ def locate(part: Tree, whole: Tree, places: Int32s) -> None:
 
 @kernel
 def spell_out(
-    tree: Tree, stack: Path, level: int, start: int, stop: int, line: Int32s, out: Int32s
+    tree: Tree,
+    stack: Path,
+    level: int,
+    start: int,
+    stop: int,
+    line: Int32s,
+    spare: Bytes,
+    out: Bytes,
 ) -> None:
-    """Write the sets of a range of nodes on one level. `line` is working space for ancestors."""
+    """Write the sets of a range of nodes on one level. `line` will hold their ancestors."""
     line[level] = start
     for depth in range(level, 0, -1):
         line[depth - 1] = parent_of(tree, line[depth])
@@ -126,9 +133,9 @@ def spell_out(
         stack.length = min(stack.length, depth)
         while stack.length < level:
             push(stack, tree.items[line[stack.length + 1]])
-        target = out + (node - start) * level
+        target = out + (node - start) * level * stack.code_bytes
         if stop - node > N_LANES:
             write_sorted(stack, target)
         else:  # another thread may be writing just past this range
-            write_sorted(stack, line + level + 1)
-            copy_bytes(target, line + level + 1, 4 * level)
+            write_sorted(stack, spare)
+            copy_bytes(target, spare, level * stack.code_bytes)

@@ -88,6 +88,10 @@ def _is_non_derivable(search: Search) -> bool:
 def belongs(search: Search, node: Node, child: Node) -> bool:
     """Does the path, which is frequent and ends in the child's item, belong to the family?"""
     if search.family == ESSENTIAL:
+        newest = search.reporter.path[search.reporter.length - 1]
+        child.all_stand_alone = node.all_stand_alone & search.stands_alone[newest]
+        if child.all_stand_alone:
+            return True
         return _each_member_stands_out(search, node, child, ABSENT)
     if search.family == GENERATORS:
         return _each_member_stands_out(search, node, child, PRESENT)

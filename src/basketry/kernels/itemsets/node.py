@@ -44,6 +44,8 @@ class Node(Struct):
     sources: Int32s
     """Each item's position in the parent."""
     witnesses: Int64s
+    all_stand_alone: int
+    """1 if each member has a row to itself, which makes the set essential with no witnesses."""
 
     layout: int
     n_rows: int

@@ -6,6 +6,7 @@ has the path, so each subset of them joins it at the same count, and none is sea
 
 from basketry.kernels.native.compiler import helper, inlined
 from basketry.kernels.native.types import Int32s, Int64s
+from basketry.kernels.native.vectors import lanes_of, store_as_32_bits
 from basketry.kernels.output import Output, append, check_stop, tally
 from basketry.kernels.path import Path, push, write_sorted
 
@@ -130,7 +131,8 @@ def report(reporter: Reporter, count: int) -> None:
     if reporter.mode == SETS:
         _spread(reporter, count)
     elif reporter.mode == TREE:
-        append(output, reporter.length, count, 1)[0] = reporter.path[reporter.length - 1]
+        newest = lanes_of(reporter.path[reporter.length - 1])
+        store_as_32_bits(append(output, reporter.length, count, 1), newest)
     elif ways == MANY:
         append(output, reporter.length, reporter.n_optional, 0)
 

@@ -87,7 +87,8 @@ def to_native(kind: Any, value: Any) -> Any:
     if not isinstance(kind, PointerType | types.Array):
         return value
     element = kind.element if isinstance(kind, PointerType) else kind.dtype
-    if value.dtype != _numpy_type(element) or not value.flags.c_contiguous:
+    is_raw = isinstance(kind, PointerType) and element is types.uint8  # any array is bytes
+    if not (is_raw or value.dtype == _numpy_type(element)) or not value.flags.c_contiguous:
         raise TypeError(f"a kernel needs a contiguous array for {kind}, not {value.dtype}")
     return value.ctypes.data if isinstance(kind, PointerType) else value
 

@@ -12,7 +12,7 @@ from numba import types
 from numba.extending import models, register_model
 
 from basketry.kernels.native.machine import INT32, Emitter, call, primitive
-from basketry.kernels.native.types import INT64, Int32s, Int64s
+from basketry.kernels.native.types import INT64, Bytes, Int32s, Int64s
 
 BLOCK_WORDS = 8
 N_LANES = 16
@@ -98,6 +98,18 @@ def look_up_lanes(builder: Any, table: Any, indices: Any) -> Any:
         element = builder.gep(typed, [builder.extract_element(indices, lane)])
         values = builder.insert_element(values, builder.load(element), lane)
     return values
+
+
+def _narrow_store(bits: int) -> Emitter:
+    @primitive(None, Bytes, Lanes)
+    def store(builder: Any, address: Any, values: Any) -> None:
+        narrow = builder.trunc(values, ir.VectorType(ir.IntType(bits), N_LANES))
+        builder.store(narrow, builder.bitcast(address, narrow.type.as_pointer()), align=1)
+
+    return store
+
+
+store_as_8_bits, store_as_16_bits, store_as_32_bits = map(_narrow_store, (8, 16, 32))
 
 
 @primitive(Block, Block)

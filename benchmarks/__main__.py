@@ -1,0 +1,32 @@
+"""Run some or all suites: python -m benchmarks [SUITE ...] [--only DATA ...]"""
+
+import argparse
+import os
+
+# Idle linear-algebra threads spin, and would take a core from whichever side is being timed.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+from benchmarks import harness, itemsets, reading, summary
+
+SUITES = {
+    "summarize": summary.summarize,
+    "queries": summary.queries,
+    "start-up": summary.start_up,
+    "count": itemsets.count,
+    "lists": itemsets.from_lists,
+    "write": itemsets.write,
+    "scale": itemsets.scale,
+    "read": reading.order_lines,
+    "fimi": reading.fimi,
+}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(SUITES))
+parser.add_argument("--only", nargs="+", default=[], metavar="DATA", help="data sets to run on")
+arguments = parser.parse_args()
+if unknown := set(arguments.suites) - set(SUITES):
+    parser.error(f"unknown suite {unknown.pop()}; choose from {', '.join(SUITES)}")
+harness.ONLY.extend(arguments.only)
+for name in arguments.suites or SUITES:
+    print(f"\n## {name}: {SUITES[name].__doc__}\n")
+    SUITES[name]()

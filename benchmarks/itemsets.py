@@ -1,0 +1,200 @@
+"""Counting, mining and writing itemsets."""
+
+import tempfile
+from collections import Counter
+from functools import cache, partial
+from pathlib import Path
+
+import basketry as bk
+from benchmarks.harness import (
+    THREADS,
+    Timing,
+    agree,
+    cases,
+    conclude,
+    fastest,
+    header,
+    lists_of,
+    measure,
+    path_of,
+    row,
+)
+
+TARGETS = {"frequent": "s", "closed": "c", "maximal": "m", "generators": "g"}
+MOST_LISTED = 12_000_000
+
+
+def on_loaded(function, name, **options):
+    baskets = bk.read(path_of(name))
+    function([[1, 2], [1]], **options | {"min_count": 1})  # loads the kernels
+    return partial(function, baskets, **options)
+
+
+def pyfim(algorithm, name, min_count, **options):
+    import fim
+
+    return partial(getattr(fim, algorithm), lists_of(name), supp=-min_count, **options)
+
+
+def _total(spectrum):
+    return round(sum(spectrum.values())) if spectrum else 0
+
+
+@cache
+def _pyfim_reading(name):
+    return measure(partial(pyfim, "fpgrowth", name, 2**31 - 1, report="#")).seconds
+
+
+@cache
+def pyfim_counting(name, min_count, kind, algorithms=("fpgrowth", "eclat")):
+    """Less the time that it takes over the same lists when nothing is frequent."""
+    peers = {
+        a: partial(pyfim, a, name, min_count, target=TARGETS[kind], report="#") for a in algorithms
+    }
+    best = fastest(peers, _total)[1]
+    return Timing(best.seconds - _pyfim_reading(name), best.answer, best.megabytes)
+
+
+def count():
+    """count_itemsets on loaded data, against the faster of pyfim's fpgrowth and eclat."""
+    for kind in TARGETS:
+        header(kind, "pyfim ms", "1 thread ms", "2 threads ms", "ratio", "MB")
+        ratios, single = [], []
+        for name, min_count, _ in cases():
+            one, two = (
+                measure(
+                    partial(
+                        on_loaded,
+                        bk.count_itemsets,
+                        name,
+                        min_count=min_count,
+                        kind=kind,
+                        threads=n,
+                    ),
+                    int,
+                )
+                for n in (1, THREADS)
+            )
+            peer = pyfim_counting(name, min_count, kind)
+            agree(two.answer, peer.answer, slack=1)  # pyfim omits an item that every basket has
+            ratios.append(peer.seconds / two.seconds)
+            single.append(peer.seconds / one.seconds)
+            row(
+                f"{name} {min_count}",
+                *(1e3 * t.seconds for t in (peer, one, two)),
+                ratios[-1],
+                round(two.megabytes),
+            )
+        conclude(ratios, f"{kind}: ")
+        conclude(single, f"{kind}, one thread: ")
+
+
+def _basketry(name, min_count):
+    baskets = lists_of(name)
+    bk.mine_itemsets(baskets, top=1)
+    return partial(bk.mine_itemsets, baskets, min_count=min_count, threads=THREADS)
+
+
+def _one_hot(baskets, sparse):
+    import pandas as pd
+    from mlxtend.preprocessing import TransactionEncoder
+
+    encoder = TransactionEncoder().fit(baskets)
+    matrix = encoder.transform(baskets, sparse=sparse)
+    return pd.DataFrame.sparse.from_spmatrix(matrix) if sparse else pd.DataFrame(matrix)
+
+
+def mlxtend(name, min_count):
+    from mlxtend.frequent_patterns import fpgrowth
+
+    baskets = lists_of(name)
+    sparse = len(Counter(item for basket in baskets for item in basket)) > 1000
+    return lambda: fpgrowth(_one_hot(baskets, sparse), (min_count - 0.5) / len(baskets))
+
+
+def _rusket(algorithm, name, min_count):
+    import rusket
+
+    baskets = lists_of(name)
+    mine = getattr(rusket, algorithm)
+    return lambda: mine(
+        rusket.from_transactions(baskets), min_support=(min_count - 0.5) / len(baskets)
+    )
+
+
+def from_lists():
+    """From Python lists to a finished result, against the fastest of pyfim, rusket and mlxtend."""
+    header("case", "fastest peer", "peer ms", "basketry ms", "ratio", "peer MB", "MB")
+    ratios = []
+    for name, min_count, n_sets in cases():
+        if n_sets < MOST_LISTED:
+            ours = measure(partial(_basketry, name, min_count))
+            peers = {
+                f"{library} {algorithm}": partial(prepare, algorithm, name, min_count)
+                for library, prepare in [("pyfim", pyfim), ("rusket", _rusket)]
+                for algorithm in ("eclat", "fpgrowth")
+            }
+            winner, peer = fastest(peers | {"mlxtend": partial(mlxtend, name, min_count)})
+            agree(ours.answer, peer.answer, slack=1)
+            ratios.append(peer.seconds / ours.seconds)
+            row(
+                f"{name} {min_count}",
+                winner,
+                1e3 * peer.seconds,
+                1e3 * ours.seconds,
+                ratios[-1],
+                round(peer.megabytes),
+                round(ours.megabytes),
+            )
+    conclude(ratios)
+
+
+def write():
+    """Mining chess at 959 into a file."""
+    header("format", "seconds", "million sets a second", "file MB", "MB")
+    with tempfile.TemporaryDirectory() as folder:
+        for suffix in (".dat", ".parquet", ".csv", ".jsonl"):
+            path = Path(folder) / f"sets{suffix}"
+
+            def save(baskets, path=path, **options):
+                return bk.save_batches(bk.iter_itemsets(baskets, **options), path)
+
+            timing = measure(partial(on_loaded, save, "chess", min_count=959, threads=THREADS), int)
+            agree(timing.answer, 37_282_962)
+            row(
+                suffix,
+                timing.seconds,
+                timing.answer / timing.seconds / 1e6,
+                path.stat().st_size // 10**6,
+                round(timing.megabytes),
+            )
+            path.unlink()
+
+
+def _repeated(name, times, min_count, kind):
+    import numpy as np
+
+    once = bk.read(path_of(name))
+    baskets = once.take(np.random.default_rng(0).permutation(len(once) * times) % len(once))
+    bk.mine_itemsets(once, top=1)
+    return partial(
+        bk.mine_itemsets, baskets, min_count=min_count * times, kind=kind, threads=THREADS
+    )
+
+
+def scale():
+    """mine_itemsets on the same baskets ten times over, shuffled, at the same support."""
+    header("case", "kind", "ms", "ms at 10x", "growth", "MB", "MB at 10x")
+    for name, min_count in [("retail", 9), ("clicks", 400), ("census", 24523), ("connect", 47290)]:
+        for kind in ("frequent", "closed", "maximal", "generators"):
+            small, large = (measure(partial(_repeated, name, n, min_count, kind)) for n in (1, 10))
+            agree(large.answer, small.answer)
+            row(
+                f"{name} {min_count}",
+                kind,
+                1e3 * small.seconds,
+                1e3 * large.seconds,
+                large.seconds / small.seconds,
+                round(small.megabytes),
+                round(large.megabytes),
+            )
