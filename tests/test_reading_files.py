@@ -363,7 +363,7 @@ cells = st.text('ab ,"\n\ré', max_size=12) | st.text("ab", min_size=7, max_size
 @given(rows=st.lists(st.lists(cells, max_size=5), max_size=30))
 def test_the_tokenizer_agrees_with_pythons_csv_writer(read, monkeypatch, rows):
     monkeypatch.setattr(text, "PART_BYTES", 8)  # cuts fall inside quotes
-    monkeypatch.setattr(text, "FIRST_CODES", 4)
+    monkeypatch.setattr(text, "CELLS_AT_ONCE", 2)
     trimmed = [sorted({cell.strip() for cell in row} - {""}) for row in rows]
     found = read(
         as_csv(rows, lineterminator="\r\n"),

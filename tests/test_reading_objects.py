@@ -58,7 +58,7 @@ def test_each_layout_of_each_frame(frame):
         pd.Series(BASKETS),
         pl.Series(BASKETS),
         pa.array(BASKETS),
-        pd.DataFrame(BASKETS),
+        pd.DataFrame([basket + [None] * (3 - len(basket)) for basket in BASKETS]),
         pd.DataFrame(MARKS, columns=NAMES),
         pd.DataFrame(np.where(MARKS, 1, np.nan), columns=NAMES),
         pd.DataFrame(MARKS == 1, columns=NAMES).astype(pd.SparseDtype(bool, False)),
@@ -91,7 +91,7 @@ def test_categories_and_an_index():
 
 
 def test_integers_padded_by_pandas_stay_integers():
-    assert repr(bk.Transactions(pd.DataFrame([[1, 2], [3]])).items) == "[1, 2, 3]"
+    assert repr(bk.Transactions(pd.DataFrame([[1, 2], [3, None]])).items) == "[1, 2, 3]"
 
 
 def test_missing_values_are_not_items():

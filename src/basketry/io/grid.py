@@ -25,9 +25,8 @@ class Grid:
 
     @staticmethod
     def of(rows: Lists, dictionary: pa.Array, n_blank_rows: int = 0) -> "Grid":
-        """Trim rows that may be empty or end in empty cells."""
-        lengths = rows.lengths
-        if lengths.all() and rows.codes[rows.starts[1:] - 1].all():
+        """Trim rows, each of one cell or more, that may end in empty cells or have no others."""
+        if np.count_nonzero(rows.codes) == len(rows.codes) or rows.codes[rows.starts[1:] - 1].all():
             return Grid(rows, dictionary, n_blank_rows)
         filled = np.flatnonzero(rows.codes)
         n_before = np.searchsorted(filled, rows.starts)

@@ -21,7 +21,7 @@ from basketry.io.objects import baskets_from_iterables
 from basketry.io.options import ReadOptions
 from basketry.io.sheet import Sheet, plain_name
 from basketry.io.text import Text
-from basketry.kernels.tokenizer import SLACK
+from basketry.kernels.interning import SLACK
 
 COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd", ".bz2": "bz2"}
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")

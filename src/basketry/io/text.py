@@ -4,29 +4,28 @@ import re
 from collections.abc import Collection
 from functools import partial
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from basketry import arrays
 from basketry.engine.job import current_job
-from basketry.engine.lists import Lists
+from basketry.engine.lists import Lists, recoded, starts_from
 from basketry.engine.threads import run_all
 from basketry.errors import BasketryError, option
 from basketry.io.columns import Coded, clean_text, joined
 from basketry.io.grid import Grid
+from basketry.io.interner import Interner, with_room
 from basketry.kernels import tokenizer
-from basketry.kernels.tokenizer import SKIPPED, SLACK, Dictionary, Scan
+from basketry.kernels.interning import SLACK
+from basketry.kernels.tokenizer import Scan
 
 SEPARATORS = "\t;|,"
 """Rarer ones first: where two are on equally many lines, the commoner is part of the labels."""
 SAMPLE_BYTES = 1 << 16
 PART_BYTES = 1 << 17
 """A thread is worth starting for this much text."""
-FIRST_CODES = 1 << 12
-SKIPPED_TEXT = b"\0"
+CELLS_AT_ONCE = 1 << 16
 _LINE_BREAK = re.compile(rb"\r\n|\r|\n")
 _QUOTED = re.compile(rb'(?:(?<=[\t;|, \r\n])|^)"(?:[^"]|"")*"')
 
@@ -83,7 +82,7 @@ class Text:
         flags = np.ones(1, np.uint8)
         if wanted is not None:
             flags = np.isin(np.arange(max(wanted) + 2), list(wanted)).astype(np.uint8)
-        reader = partial(_Part, self._data, self.size, _roles(separator), flags, ord(quote))
+        reader = partial(_Part, self._data, self.size, separator, flags, ord(quote))
         stop = min(self.size, self.start + SAMPLE_BYTES) if head_only else self.size
         edges = self._line_starts(stop)
         parts = [reader(*span) for span in pairwise(edges)]
@@ -95,13 +94,25 @@ class Text:
                 run_all([part.read])
             if part.status == tokenizer.OPEN_QUOTE:
                 raise self._open_quote(part.scan.position)
-        try:
-            cells = joined([part.cells() for part in parts])
-        except pa.ArrowInvalid:
-            raise self._not_utf8() from None
-        lengths = np.concatenate([part.row_lengths() for part in parts])
+        cells = self._joined(parts)
+        lengths = np.concatenate([part.row_lengths for part in parts])
         n_blank = sum(part.scan.n_blank_rows for part in parts)
         return Grid.of(Lists.of_lengths(lengths, cells.codes), cells.dictionary, n_blank)
+
+    def _joined(self, parts: list["_Part"]) -> Coded:
+        interner, starts = parts[0].interner, starts_from(np.array([len(p.codes) for p in parts]))
+        codes = np.empty(starts[-1], np.int32)
+        codes[: starts[1]] = parts[0].codes
+        for part, start in zip(parts[1:], starts[1:], strict=False):
+            recoded(part.codes, interner.absorb(part.interner), codes[start:])
+        raw = interner.strings()
+        try:
+            raw.validate(full=True)
+        except pa.ArrowInvalid:
+            raise self._not_utf8() from None
+        cells = Coded(codes, clean_text(raw))
+        # Cleaning can make two cells equal, or leave one empty.
+        return cells if cells.dictionary[1:] == raw[1:] else joined([cells])
 
     def _line_starts(self, stop: int) -> list[int]:
         n_parts = max(1, min(current_job().threads, (stop - self.start) // PART_BYTES))
@@ -133,64 +144,42 @@ def _roles(separator: str) -> NDArray[np.uint8]:
     return roles
 
 
-def _grown(array: NDArray[Any], used: int, length: int) -> NDArray[Any]:
-    larger = np.empty(length, array.dtype)
-    larger[:used] = array[:used]
-    return larger
-
-
 class _Part:
-    """One thread's share of the text, and the buffers that it is read into."""
+    """One thread's share of the text, as codes into a dictionary of its own."""
 
     def __init__(
         self,
         data: NDArray[np.uint8],
         size: int,
-        roles: NDArray[np.uint8],
+        separator: str,
         wanted: NDArray[np.uint8],
         quote: int,
         start: int,
         stop: int,
     ) -> None:
-        self.scan, self.status = Scan(quote=quote, end=size, position=start), tokenizer.DONE
-        self._input = (data, roles, wanted, self.scan, stop)
-        n_bytes = max(0, stop - start)
-        self._cells = np.empty(n_bytes // 2 + 16, np.int32)  # untouched pages cost nothing
-        self._lengths = np.empty(n_bytes // 4 + 16, np.int32)
-        self._known = Dictionary(n_codes=SKIPPED + 1)
-        self._offsets = np.array([0, 0, len(SKIPPED_TEXT)], np.int64)
-        self._text = np.frombuffer(SKIPPED_TEXT, np.uint8)
-        self._table = np.zeros(0, np.int64)
+        self.scan, self.status = Scan(quote=quote, end=size, position=start), tokenizer.FULL
+        self.scan.separator = ord(separator)
+        self.scan.other_separator = ord("\t" if separator == " " else separator)
+        self.interner = Interner()
+        self._input, self._n_bytes = (
+            (data, _roles(separator), wanted, self.scan, stop),
+            max(0, stop - start),
+        )
+        self.codes, self.row_lengths = np.empty((2, 0), np.int32)
 
     def read(self) -> None:
-        self._grow_dictionary()
-        while True:
-            buffers = (self._cells, self._lengths, self._known, self._table, self._offsets)
-            self.status = tokenizer.tokenize(*self._input, *buffers, self._text)
-            if self.status == tokenizer.ROWS_FULL:
-                self._cells = _grown(self._cells, self.scan.n_cells, 2 * len(self._cells))
-                self._lengths = _grown(self._lengths, self.scan.n_rows, 2 * len(self._lengths))
-            elif self.status == tokenizer.DICTIONARY_FULL:
-                self._grow_dictionary()
-            else:
-                return
-
-    def _grow_dictionary(self) -> None:
-        known = self._known
-        if known.n_codes >= known.code_capacity:
-            known.code_capacity = max(FIRST_CODES, 4 * known.code_capacity)
-            self._offsets = _grown(self._offsets, known.n_codes + 1, known.code_capacity + 1)
-            known.hash_mask = 2 * known.code_capacity - 1
-            known.hash_shift = 64 - known.hash_mask.bit_length()
-            old, self._table = self._table, np.zeros(4 * known.code_capacity, np.int64)
-            tokenizer.rehash(old, self._table, known)
-        known.text_capacity = max(2 * known.text_capacity, 32 * known.code_capacity)
-        self._text = _grown(self._text, self._offsets[known.n_codes], known.text_capacity)
-
-    def row_lengths(self) -> NDArray[np.int32]:
-        return self._lengths[: self.scan.n_rows]
-
-    def cells(self) -> Coded:
-        dictionary = arrays.strings(self._offsets[: self._known.n_codes + 1], self._text)
-        dictionary.validate(full=True)
-        return Coded(self._cells[: self.scan.n_cells], clean_text(dictionary))
+        scan, room, n_cells, n_rows = self.scan, CELLS_AT_ONCE, 0, 0
+        codes, rows = np.empty(self._n_bytes // 2, np.int32), np.empty(self._n_bytes // 4, np.int32)
+        while self.status == tokenizer.FULL:
+            addresses, lengths = np.empty(room, np.int64), np.empty(room, np.int32)
+            spare, before = np.empty(16 * room + SLACK, np.uint8), scan.position
+            rows = with_room(rows, n_rows, n_rows + room + 1)
+            self.status = tokenizer.split_rows(
+                *self._input, addresses, lengths, rows[n_rows:], spare
+            )
+            codes = with_room(codes, n_cells, n_cells + scan.n_cells)
+            self.interner.add(addresses, lengths[: scan.n_cells], codes[n_cells:])
+            n_cells, n_rows = n_cells + scan.n_cells, n_rows + scan.n_rows
+            if scan.position == before:  # one row needs more
+                room *= 2
+        self.codes, self.row_lengths = codes[:n_cells], rows[:n_rows]

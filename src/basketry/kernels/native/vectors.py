@@ -16,6 +16,7 @@ from basketry.kernels.native.types import INT64, Bytes, Int32s, Int64s
 
 BLOCK_WORDS = 8
 N_LANES = 16
+N_BYTES = 64
 
 
 class VectorType(types.Type):
@@ -110,6 +111,16 @@ def _narrow_store(bits: int) -> Emitter:
 
 
 store_as_8_bits, store_as_16_bits, store_as_32_bits = map(_narrow_store, (8, 16, 32))
+
+
+@primitive(int, Bytes, int)
+def bytes_equal(builder: Any, address: Any, value: Any) -> Any:
+    """One bit for each of the `N_BYTES` bytes from an address."""
+    kind = ir.VectorType(ir.IntType(8), N_BYTES)
+    first = builder.insert_element(kind(None), builder.trunc(value, kind.element), INT32(0))
+    loaded = builder.load(builder.bitcast(address, kind.as_pointer()), align=1)
+    wanted = _shuffle(builder, first, first, [0] * N_BYTES)
+    return _as_bits(builder, builder.icmp_signed("==", loaded, wanted))
 
 
 @primitive(Block, Block)
