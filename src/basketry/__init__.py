@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from basketry.loading import load
     from basketry.mining import count_itemsets, iter_itemsets, mine_itemsets
     from basketry.results import save_batches
+    from basketry.rules.mining import mine_rules
+    from basketry.rules.recommend import Recommendations
+    from basketry.rules.substitutes import Substitutes, mine_substitutes
+    from basketry.rules.table import Rules
     from basketry.summary import Summary, summarize
     from basketry.transactions import Transactions, read
 
@@ -26,6 +30,9 @@ __all__ = [
     "Description",
     "Itemsets",
     "NotDerivableError",
+    "Recommendations",
+    "Rules",
+    "Substitutes",
     "Summary",
     "TimeLimitError",
     "TooManyPatternsError",
@@ -35,6 +42,8 @@ __all__ = [
     "iter_itemsets",
     "load",
     "mine_itemsets",
+    "mine_rules",
+    "mine_substitutes",
     "read",
     "save_batches",
     "summarize",
@@ -47,6 +56,10 @@ _MODULES = {
     "loading": ["load"],
     "mining": ["count_itemsets", "iter_itemsets", "mine_itemsets"],
     "results": ["save_batches"],
+    "rules.mining": ["mine_rules"],
+    "rules.recommend": ["Recommendations"],
+    "rules.substitutes": ["Substitutes", "mine_substitutes"],
+    "rules.table": ["Rules"],
     "summary": ["Summary", "summarize"],
     "transactions": ["Transactions", "read"],
 }

@@ -92,10 +92,10 @@ def _budgets(
 def _values_by_label(values: Any, baskets: Transactions) -> dict[Any, Any]:
     if not isinstance(values, str | os.PathLike):
         return dict(values)
-    rows = rows_by_item(values, baskets.labels)
+    rows = rows_by_item(values)
     if any(len(rest) > 1 for rest in rows.values()):
         raise BasketryError(f"{os.fspath(values)} must have just two columns: item and value.")
-    return {label: rest[0] for label, rest in rows.items() if rest}
+    return {label: rows[str(label)][0] for label in baskets.labels.objects if rows.get(str(label))}
 
 
 def _number(what: str, value: Any) -> Fraction:

@@ -15,6 +15,8 @@ def printable(text: str) -> str:
 
 
 def percent(share: float) -> str:
+    if 0.9995 <= share < 1:  # only certainty may read as 100%
+        return "99.9%"
     return f"{100 * share:.3g}%" if share >= 1e-6 or share == 0 else f"{100 * share:.1e}%"
 
 
@@ -22,7 +24,9 @@ def cell(column: str, value: Any) -> str:
     if isinstance(value, list | tuple):
         text = printable(", ".join(map(str, value)))
         return "{" + (text if len(text) <= WIDEST_CELL else text[: WIDEST_CELL - 3] + "...") + "}"
-    if column in SHARES:
+    if column in ("item", "basket"):
+        return printable(str(value))
+    if column in SHARES and value == value:
         return percent(value)
     if isinstance(value, float):
         return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"

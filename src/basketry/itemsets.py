@@ -95,10 +95,9 @@ class Itemsets(Result):
         """
         with Job.start(**run).running():
             baskets, items = as_transactions(data), self.lists("items")
-            database, codes = baskets.database, self.labels.codes_in(baskets.labels)
-            ranks = np.append(database.items_by_code, np.int32(-1))[codes]
+            database, ranks = baskets.database, baskets.items_for(self.labels)
             stored: dict[str, Column] = {"items": items}
-            stored["count"] = recount.count_all(database, items, ranks)
+            stored["count"] = recount.count_literals(database, items, ranks)
             if disjunctive or (disjunctive is None and "disjunctive_count" in self.stored):
                 stored["disjunctive_count"] = recount.count_any(database, items, ranks)
         return replace(self, stored=stored, n_transactions=len(baskets), origin={}, notes=())

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry import arrays
-from basketry.engine.lists import Flags, Int32s, Lists, recoded, used_codes
+from basketry.engine.lists import Flags, Int32s, Int64s, Lists, recoded, used_codes
 from basketry.errors import BasketryError, did_you_mean, option
 
 Label = Hashable
@@ -118,3 +118,21 @@ class Labels:
             return did_you_mean(str(label), spellings)
         twin = self.objects[spellings.index(str(label))]
         return f" Labels here are of type {type(twin).__name__}: did you mean {twin!r}?"
+
+
+@dataclass(frozen=True)
+class Named:
+    """A column with one label a row. The code `len(labels)` is a missing one."""
+
+    codes: Int32s
+    labels: Labels
+
+    def __getitem__(self, rows: slice) -> "Named":
+        return Named(self.codes[rows], self.labels)
+
+    def take(self, rows: Int64s) -> "Named":
+        return Named(self.codes[rows], self.labels)
+
+    def spell(self) -> pa.Array:
+        values = pa.concat_arrays([self.labels.values, pa.nulls(1, self.labels.values.type)])
+        return values.take(arrays.to_arrow(self.codes))

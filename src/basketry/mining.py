@@ -10,6 +10,7 @@ from basketry.engine import recount, search
 from basketry.engine.advice import advising
 from basketry.engine.chunks import Found, merge
 from basketry.engine.job import MAX_PATTERNS, RunOptions, current_job, start_job
+from basketry.engine.lists import Int64s
 from basketry.engine.search import FAMILIES, Query
 from basketry.engine.team import too_many
 from basketry.engine.thresholds import Share, minimum_count, whole_number
@@ -29,22 +30,26 @@ def _query(baskets: Transactions, kind: str, min_count: int, given: Mapping[str,
     return Query(baskets.database, kind, min_count, constraints_from(given, baskets, min_count))
 
 
-def why_empty(baskets: Transactions, min_count: int) -> str:
-    best = int(baskets.database.counts.max(initial=0))
+def why_empty(item_counts: Int64s, n_rows: int, min_count: int) -> str:
+    best = int(item_counts.max(initial=0))
     if best == 0:
         return "there are no items in the data."
     if best >= min_count:
         return "some items are frequent, but nothing meets the other conditions."
     return (
         f"no item reaches the minimum count of {min_count:,}: the best support is "
-        f"{best:,}/{len(baskets):,} ({percent(best / len(baskets))})."
+        f"{best:,}/{n_rows:,} ({percent(best / n_rows)})."
     )
 
 
 def itemsets_from(found: Found, baskets: Transactions, query: Query) -> Itemsets:
     origin = {"kind": query.kind, "min_count": query.min_count}
     stored: dict[str, Any] = {"items": found.lists, "count": found.counts}
-    notes = () if len(found.counts) else (why_empty(baskets, query.min_count),)
+    notes = (
+        ()
+        if len(found.counts)
+        else (why_empty(baskets.database.counts, len(baskets), query.min_count),)
+    )
     return Itemsets(stored, baskets.labels, len(baskets), origin, notes)
 
 
@@ -76,7 +81,9 @@ def _top(baskets: Transactions, query: Query, k: int) -> Itemsets:
     if job.max_patterns is not None and len(best) > job.max_patterns:
         raise too_many(job.max_patterns)
     lowest = int(best["count"][-1]) if len(best) and query.kind != "maximal" else query.min_count
-    notes = () if len(best) else (why_empty(baskets, query.min_count),)
+    notes = (
+        () if len(best) else (why_empty(baskets.database.counts, len(baskets), query.min_count),)
+    )
     return replace(best, origin={"kind": query.kind, "min_count": lowest}, notes=notes)
 
 

@@ -17,13 +17,13 @@ from basketry.engine.threads import map_ahead
 from basketry.errors import BasketryError, did_you_mean, plural
 from basketry.extras import import_extra
 from basketry.io import export
-from basketry.labels import Labels
+from basketry.labels import Labels, Named
 
 if TYPE_CHECKING:
     import pandas
     import polars
 
-Column = Lists | NDArray[Any]
+Column = Lists | Named | NDArray[Any]
 
 ENTRIES_PER_BATCH = 1 << 21
 ROWS_SHOWN = 10
@@ -35,7 +35,10 @@ class Result(ABC):
 
     list_columns: ClassVar[tuple[str, ...]]
     number_columns: ClassVar[tuple[str, ...]]
-    """With `list_columns`, the columns that may be stored."""
+    optional_lists: ClassVar[tuple[str, ...]] = ()
+    required_numbers: ClassVar[tuple[str, ...]] = ()
+    """Together, the columns that a saved table must have and those that are read back from it."""
+    smaller_is_better: ClassVar[tuple[str, ...]] = ()
 
     stored: dict[str, Column]
     """The columns that the others are computed from. Lists hold ascending codes of `labels`."""
@@ -57,19 +60,33 @@ class Result(ABC):
     def headline(self, n_rows: int) -> str:
         """What this is, or a result like it with that many rows, in one line."""
 
+    @classmethod
+    def restored(cls, saved_columns: list[str], *fields: Any) -> Self:
+        """The result that was saved with these columns."""
+        return cls(*fields)
+
+    @property
+    def list_names(self) -> list[str]:
+        return [name for name, values in self.stored.items() if isinstance(values, Lists)]
+
+    def known_columns(self) -> list[str]:
+        return self.columns
+
     def __len__(self) -> int:
         return len(self.stored["count"])
 
     def column(self, name: str) -> Column:
         values = self.stored[name] if name in self.stored else self._computed(name)
         if values is None:
-            hint = did_you_mean(name, self.columns) or f" It has {', '.join(self.columns)}."
+            known = self.known_columns()
+            hint = did_you_mean(name, known) or f" It has {', '.join(known)}."
             raise BasketryError(f"this result has no column {name!r}.{hint}")
         return values
 
     def numbers(self, name: str) -> NDArray[Any]:
         values = self.column(name)
-        assert not isinstance(values, Lists)
+        if not isinstance(values, np.ndarray):
+            raise BasketryError(f"the column {name!r} holds labels, not numbers.")
         return values
 
     def lists(self, name: str) -> Lists:
@@ -85,9 +102,9 @@ class Result(ABC):
         """A row by position, a column by name, or rows by slice, positions or mask."""
         if isinstance(key, str):
             values = self.column(key)
-            if isinstance(values, Lists):
-                return self.labels.spell(values).to_pylist()
-            return values.astype(np.result_type(values, np.int64))
+            if isinstance(values, np.ndarray):
+                return values.astype(np.result_type(values, np.int64))
+            return self._as_arrow(values).to_pylist()
         if isinstance(key, int | np.integer):
             position = range(len(self))[key]
             return next(iter(self[position : position + 1]))
@@ -120,41 +137,44 @@ class Result(ABC):
     def sort(self, by: str | Iterable[str] = "count", *, descending: bool | None = None) -> Self:
         """Sort by columns; ties keep their order.
 
-        By default numbers run from high to low, and lists of items from short to long and then by
-        label.
+        By default numbers run from high to low and p-values from low to high. Lists of items run
+        from short to long, and then by label.
         """
         order = None
         for name in reversed([by] if isinstance(by, str) else list(by)):
             keys = self.column(name)
-            downward = not isinstance(keys, Lists) if descending is None else descending
-            if isinstance(keys, Lists):
-                keys = keys.ranks()
+            is_best_high = isinstance(keys, np.ndarray) and name not in self.smaller_is_better
+            downward = is_best_high if descending is None else descending
+            if not isinstance(keys, np.ndarray):
+                keys = keys.ranks() if isinstance(keys, Lists) else keys.codes
             keys = keys if order is None else keys[order]
             step = stable_order(-keys if downward else keys)
             order = step if order is None else order[step]
         return self if order is None else self[order]
 
     def best(self, n: int, by: str = "count") -> Self:
-        """The `n` rows with the highest `by`. Ties go to higher counts, then to shorter lists."""
-        keys, chosen = self.numbers(by), self
+        """The `n` best rows by a column. Ties go to higher counts, then to shorter lists."""
+        keys, chosen = self.numbers(by) * (-1 if by in self.smaller_is_better else 1), self
         if 0 < n < len(self):
             keys = np.where(np.isnan(keys), -np.inf, keys) if keys.dtype.kind == "f" else keys
             chosen = self[keys >= np.partition(keys, -n)[-n]]
-        return chosen.sort([by, "count", *self.list_columns])[:n]
+        return chosen.sort([by, "count", *self.list_names])[:n]
 
     def batches(self, entries: int = ENTRIES_PER_BATCH) -> Iterator[Self]:
         """Consecutive slices of about this many items. An empty result gives one."""
-        sizes = sum(self.lists(name).starts for name in self.list_columns)
+        sizes = sum(self.lists(name).starts for name in self.list_names)
         for start, stop in spans(np.asarray(sizes), entries) or [(0, 0)]:
             yield self[start:stop]
 
+    def _as_arrow(self, values: Column, dictionary: bool = False) -> pa.Array:
+        if isinstance(values, Lists):
+            return self.labels.spell(values, dictionary=dictionary)
+        if isinstance(values, Named):
+            return values.spell()
+        return arrays.to_arrow(values.astype(np.result_type(values, np.int64), copy=False))
+
     def record_batch(self, *, dictionary: bool = False) -> pa.RecordBatch:
-        columns = [
-            self.labels.spell(values, dictionary=dictionary)
-            if isinstance(values, Lists)
-            else arrays.to_arrow(values.astype(np.result_type(values, np.int64), copy=False))
-            for values in map(self.column, self.columns)
-        ]
+        columns = [self._as_arrow(self.column(name), dictionary) for name in self.columns]
         return pa.RecordBatch.from_arrays(columns, names=self.columns)
 
     def to_arrow(self) -> pa.Table:
@@ -180,10 +200,16 @@ class Result(ABC):
     def shown_columns(self) -> list[str]:
         return self.columns
 
-    def shown_rows(self, n_rows: int = ROWS_SHOWN) -> list[list[str]]:
+    def shown_rows(self, n_rows: int) -> list[list[str]]:
         """A header and the first rows, as text for people."""
         names = self.shown_columns()
-        columns = [[display.cell(name, value) for value in self[:n_rows][name]] for name in names]
+        columns = [
+            [
+                display.cell(name, value)
+                for value in self._as_arrow(self[:n_rows].column(name)).to_pylist()
+            ]
+            for name in names
+        ]
         return [names, *map(list, zip(*columns, strict=True))]
 
     def _setting(self) -> str:
@@ -198,11 +224,17 @@ class Result(ABC):
 
     def __repr__(self) -> str:
         return "\n".join(
-            [self.headline(len(self)), display.text_table(self.shown_rows()), *self._footer()]
+            [
+                self.headline(len(self)),
+                display.text_table(self.shown_rows(ROWS_SHOWN)),
+                *self._footer(),
+            ]
         )
 
     def _repr_html_(self) -> str:
-        return display.html_table(self.headline(len(self)), self.shown_rows(), self._footer())
+        return display.html_table(
+            self.headline(len(self)), self.shown_rows(ROWS_SHOWN), self._footer()
+        )
 
 
 def stable_order(keys: NDArray[Any]) -> NDArray[Any]:

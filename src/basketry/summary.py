@@ -144,12 +144,15 @@ class Summary:
 
         return Job.start(max_patterns, **run).streaming(batches())
 
-    def frequent_tree(self) -> tuple[SetTree, Int32s, Int32s]:
+    def frequent_tree(self, max_length: int = search.ANY_LENGTH) -> tuple[SetTree, Int32s, Int32s]:
         """The frequent sets as the engine holds them, with their counts and disjunctive counts."""
-        search.count_ahead(self._inside_border, in_memory=True)
-        tree, _ = SetTree.mine(self._inside_border)
+        query = self._inside_border.up_to_length(max_length)
+        search.count_ahead(query, in_memory=True)
+        tree, _ = SetTree.mine(query)
         try:
-            disjunctive = tree.largest_below(self.contents.tree, self._disjunctive)
+            disjunctive = tree.largest_below(
+                self.contents.tree.up_to(max_length), self._disjunctive
+            )
         except LookupError:
             raise BasketryError("the summary is damaged: its two parts disagree.") from None
         return tree, tree.to_conjunctive(disjunctive, self.n_transactions), disjunctive
@@ -268,4 +271,7 @@ def summarize(
             border=border.lists,
             border_counts=border.counts,
         )
-        return Summary(contents, () if len(tree) > 1 else (why_empty(baskets, threshold),))
+        return Summary(
+            contents,
+            () if len(tree) > 1 else (why_empty(database.counts, len(baskets), threshold),),
+        )

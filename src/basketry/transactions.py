@@ -10,7 +10,7 @@ import pyarrow as pa
 from basketry import arrays
 from basketry.engine.database import Database
 from basketry.engine.job import RunOptions, start_job
-from basketry.engine.lists import Flags, Int64s, spans
+from basketry.engine.lists import Flags, Int32s, Int64s, spans
 from basketry.errors import plural
 from basketry.io.options import ReadOptions
 from basketry.io.reading import Reading, read_baskets
@@ -36,7 +36,8 @@ class Transactions:
     """How the input was laid out."""
     notes: tuple[str, ...]
     """What was skipped or looked odd while reading."""
-    _ids: pa.Array | None
+    keys: pa.Array | None
+    """The ids as the input gave them."""
 
     def __init__(self, data: Any, **options: Unpack[LoadOptions]) -> None:
         job = start_job(None, options, LoadOptions)
@@ -54,7 +55,7 @@ class Transactions:
         return baskets
 
     def _adopt(self, reading: Reading) -> None:
-        self.database, self.labels, self._ids = reading.database, reading.labels, reading.ids
+        self.database, self.labels, self.keys = reading.database, reading.labels, reading.ids
         self.layout, self.notes = reading.layout, tuple(reading.notes)
 
     def __len__(self) -> int:
@@ -85,10 +86,10 @@ class Transactions:
     @property
     def ids(self) -> list[Any]:
         """Each basket's key in the input or, where it had none, its position from 0."""
-        if self._ids is None:
+        if self.keys is None:
             return list(range(len(self)))
-        keys = self._ids.to_pylist()
-        if pa.types.is_struct(self._ids.type):
+        keys = self.keys.to_pylist()
+        if pa.types.is_struct(self.keys.type):
             keys = [key and tuple(key.values()) for key in keys]
         return keys + [None] * (len(self) - len(keys))  # n_transactions adds baskets with no key
 
@@ -96,22 +97,22 @@ class Transactions:
         self, *, all_of: Selection = None, any_of: Selection = None, none_of: Selection = None
     ) -> int:
         """How many baskets have all of, at least one of, and none of these items."""
-        return int(np.count_nonzero(self._matches(all_of, any_of, none_of)))
+        return int(np.count_nonzero(self.matches(all_of, any_of, none_of)))
 
     def matching(
         self, *, all_of: Selection = None, any_of: Selection = None, none_of: Selection = None
     ) -> "Transactions":
         """The baskets that `count` counts, with their ids."""
-        return self.take(np.flatnonzero(self._matches(all_of, any_of, none_of)))
+        return self.take(np.flatnonzero(self.matches(all_of, any_of, none_of)))
 
     def take(self, positions: Int64s) -> "Transactions":
         """The baskets at these positions, with their ids. Every label stays known."""
         positions = np.arange(len(self))[positions]
         database = Database.build(self.database.coded_rows(positions), len(self.labels))
         ids = arrays.to_arrow(positions)
-        if self._ids is not None:
-            unkeyed = pa.nulls(len(self) - len(self._ids), self._ids.type)
-            ids = pa.concat_arrays([self._ids, unkeyed]).take(ids)
+        if self.keys is not None:
+            unkeyed = pa.nulls(len(self) - len(self.keys), self.keys.type)
+            ids = pa.concat_arrays([self.keys, unkeyed]).take(ids)
         return Transactions.of(Reading(database, self.labels, ids, self.layout, []))
 
     def items_of(self, selection: Selection, name: str) -> list[int]:
@@ -119,7 +120,14 @@ class Transactions:
         codes = self.labels.codes_of(selection, name)
         return self.database.items_by_code[codes].tolist() if codes else []
 
-    def _matches(self, all_of: Selection, any_of: Selection, none_of: Selection) -> Flags:
+    def items_for(self, labels: Labels) -> Int32s:
+        """The engine's number for each of some other labels, or -1 for one that is unknown here."""
+        return np.append(self.database.items_by_code, np.int32(-1))[labels.codes_in(self.labels)]
+
+    def matches(
+        self, all_of: Selection = None, any_of: Selection = None, none_of: Selection = None
+    ) -> Flags:
+        """For each basket, whether `count` counts it."""
         return self.database.matching(
             self.items_of(all_of, "all_of"),
             self.items_of(any_of, "any_of"),

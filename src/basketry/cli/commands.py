@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import basketry as bk
-from basketry.cli import itemsets, summaries
+from basketry.cli import itemsets, rules, summaries
 from basketry.cli.options import spread_groups
 
 # Plain help: loading Rich for it would take longer than all the rest of `--help`.
@@ -38,5 +38,8 @@ for _command in (
     summaries.query,
     summaries.restore,
     itemsets.itemsets,
+    rules.rules,
+    rules.recommend,
+    rules.substitutes,
 ):
     app.command()(spread_groups(_command))

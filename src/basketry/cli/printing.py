@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import basketry as bk
 from basketry import display
 from basketry.cli.options import Reading, Run
-from basketry.errors import plural
+from basketry.errors import option, plural
 
 if TYPE_CHECKING:
     from basketry.results import Result
@@ -36,6 +36,16 @@ def read_and_tell(file: str, reading: Reading, run: Run) -> "bk.Transactions":
     return baskets
 
 
+def open_source(file: str, reading: Reading, run: Run) -> "bk.Transactions | bk.Summary":
+    from basketry.io.summary_file import is_summary
+
+    if not is_summary(file):
+        return read_and_tell(file, reading, run)
+    if unused := reading.given():
+        raise bk.BasketryError(f"{option(next(iter(unused)))} does not apply to a summary.")
+    return bk.load(file)
+
+
 def typed_labels(holder: Any, **selections: list[str] | None) -> dict[str, Any]:
     """Labels from the command line, in the type of those of some baskets or a summary."""
     return {
@@ -60,7 +70,9 @@ def check_output(file: str, output: str | None) -> None:
         check_output_differs(file, output)
 
 
-def deliver(batches: Iterable["Result"], output: str | None, ranked_by: str = "count") -> None:
+def deliver(
+    batches: Iterable["Result"], output: str | None, ranked_by: str | None = "count"
+) -> None:
     """Write to the file; with none, show the top rows on a terminal, or all as CSV to a pipe."""
     from basketry.io import export
 
@@ -80,19 +92,20 @@ def deliver(batches: Iterable["Result"], output: str | None, ranked_by: str = "c
             sys.stdout.flush()
 
 
-def _show_top(batches: Iterator["Result"], ranked_by: str) -> None:
+def _show_top(batches: Iterator["Result"], ranked_by: str | None) -> None:
+    """The best rows or, with no column to rank by, the first."""
     from basketry.results import concatenate
 
+    def best(rows: "Result") -> "Result":
+        return rows.best(ROWS_ON_TERMINAL, ranked_by) if ranked_by else rows[:ROWS_ON_TERMINAL]
+
     first = next(batches)
-    top, total = first.best(ROWS_ON_TERMINAL, ranked_by), len(first)
+    top, total = best(first), len(first)
     for batch in batches:
-        top = concatenate([top, batch.best(ROWS_ON_TERMINAL, ranked_by)]).best(
-            ROWS_ON_TERMINAL, ranked_by
-        )
+        top = best(concatenate([top, best(batch)])) if ranked_by else top
         total += len(batch)
     if total:
         print(display.text_table(top.shown_rows(ROWS_ON_TERMINAL)), end="\n\n")
-    hint = f" These are the top {len(top)} by {ranked_by}; -o FILE writes them all." * (
-        total > len(top)
-    )
+    which = f"top {len(top)} by {ranked_by}" if ranked_by else f"first {len(top)}"
+    hint = f" These are the {which}; -o FILE writes them all." * (total > len(top))
     print(f"{top.headline(total)}.{hint}")

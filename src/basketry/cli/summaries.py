@@ -30,6 +30,7 @@ from basketry.cli.printing import (
     check_output,
     check_output_differs,
     deliver,
+    open_source,
     read_and_tell,
     tell,
     typed_labels,
@@ -107,9 +108,7 @@ def query(
     reading: Reading,
 ) -> None:
     """Count the baskets that have all of, any of and none of some items."""
-    from basketry.io.summary_file import is_summary
-
-    source = _load_summary(file) if is_summary(file) else read_and_tell(file, reading, Run())
+    source = open_source(file, reading, Run())
     conditions = typed_labels(source, all_of=all_of, any_of=any_of, none_of=none_of)
     if not bounds:
         print(source.count(**conditions))
@@ -127,12 +126,8 @@ def restore(
     run: Run,
 ) -> None:
     """List every frequent itemset of a summary, with all three supports."""
-    check_output(file, output)
-    summary = _load_summary(file)
-    deliver(summary.iter_restore(max_patterns=pattern_limit(max_patterns), **run.given()), output)
-
-
-def _load_summary(file: str) -> "bk.Summary":
     from basketry.loading import load_summary
 
-    return load_summary(file)
+    check_output(file, output)
+    summary = load_summary(file)
+    deliver(summary.iter_restore(max_patterns=pattern_limit(max_patterns), **run.given()), output)

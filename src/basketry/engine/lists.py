@@ -83,6 +83,15 @@ class Lists:
         return Lists.of_lengths(lengths, np.concatenate([part.packed for part in parts]))
 
     @staticmethod
+    def side_by_side(parts: Sequence["Lists"]) -> "Lists":
+        """List i is the parts' lists i, one after another."""
+        if len(parts) == 1:
+            return parts[0]
+        order = np.arange(len(parts) * len(parts[0])).reshape(len(parts), -1).T.ravel()
+        woven = Lists.joined(parts).take(order)
+        return Lists(woven.starts[:: len(parts)].copy(), woven.packed)
+
+    @staticmethod
     def grouped(owners: Int32s, codes: Int32s, sizes: Int64s) -> "Lists":
         """List i holds the `sizes[i]` codes whose owner is i."""
         lists = Lists(starts_from(sizes), np.empty(len(codes), np.int32))
@@ -108,10 +117,20 @@ class Lists:
 
     def take(self, indices: NDArray[Any]) -> "Lists":
 
-        indices = np.ascontiguousarray(indices, np.int64)
-        starts = starts_from(self.starts[indices + 1] - self.starts[indices])
+        indices, starts = (
+            np.ascontiguousarray(indices, np.int64),
+            np.empty(len(indices) + 1, np.int64),
+        )
+        kernels.measure_picks(self.starts, indices, len(indices), starts)
         codes = np.empty(starts[-1], self.packed.dtype)
-        kernels.gather_lists(self.starts, self.packed, codes.itemsize, indices, len(indices), codes)
+
+        def gather(start: int, stop: int) -> None:
+            picks = (indices[start:], stop - start, codes[starts[start] :])
+            kernels.gather_lists(self.starts, self.packed, codes.itemsize, *picks)
+
+        run_all(
+            [partial(gather, *span) for span in spans(starts, ENTRIES_PER_STEP // 2)], len(codes)
+        )
         return Lists(starts, codes)
 
     def count_of(self, wanted: Flags) -> Int64s:

@@ -1,11 +1,12 @@
 """Counting given itemsets in a database."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
 from basketry.engine.database import BLOCK_BITS, Database, aligned_words, set_first_bits, words_for
-from basketry.engine.lists import Int32s, Lists, spans, used_codes
+from basketry.engine.lists import Int32s, Int64s, Lists, spans, used_codes
 from basketry.engine.threads import run_all
 from basketry.kernels.recount import Stack, Tile, count_in_tile, fill_tile
 
@@ -16,45 +17,52 @@ MOST_TILE_ROWS = 1 << 16
 ENTRIES_PER_STEP = 1 << 17
 
 
-def count_all(database: Database, sets: Lists, items: Int32s) -> Int32s:
-    """The rows with all of each set. `items` gives each code's item, or -1 if no row has it."""
-    return _count(database, sets, items, complement=False)
+def tiles(database: Database, literals: Int64s, items: Int32s) -> Iterator[tuple[int, Tile]]:
+    """Each tile of rows, with its first row and a column for each of the literals.
+
+    `items` gives each code's item, or -1 if no row has it. A *literal* is a code, which stands for
+    the rows that have it, or a code plus `len(items)`, for those that lack it.
+    """
+    if len(literals) == 0:
+        return
+    literals = literals[np.argsort(items[literals % len(items)], kind="stable")]
+    slots = np.zeros(2 * len(items), np.int32)
+    slots[literals] = np.arange(len(literals))
+    words = words_for(
+        min(MOST_TILE_ROWS, max(BLOCK_BITS, TILE_BITS // len(literals)), database.n_rows)
+    )
+    columns, matrix = aligned_words(len(literals), words), database.matrix()
+    for first_row in range(0, database.n_rows, 64 * words):
+        n_rows = min(64 * words, database.n_rows - first_row)
+        every_row = set_first_bits(aligned_words(1, words)[0], n_rows)
+        tile = Tile(words=words, columns=columns, slots=slots, every_row=every_row)
+        fill_tile(tile, matrix, items[literals % len(items)], len(literals), first_row)
+        np.invert(columns, out=columns, where=(literals >= len(items))[:, None])
+        yield first_row, tile
 
 
 def count_any(database: Database, sets: Lists, items: Int32s) -> Int32s:
-    return np.int32(database.n_rows) - _count(database, sets, items, complement=True)
+    """The rows with at least one code of each set."""
+    absent = Lists(sets.starts, np.add(sets.packed, len(items), dtype=np.int32))
+    return np.int32(database.n_rows) - count_literals(database, absent, items)
 
 
-def _count(database: Database, sets: Lists, items: Int32s, complement: bool) -> Int32s:
-    counts = np.zeros(len(sets), np.int32)
-    if len(sets) == 0:
-        return counts
-    sets = Lists(sets.starts, sets.codes)  # widened once
-    codes = np.flatnonzero(used_codes(sets.codes, len(items)))
-    codes = codes[np.argsort(items[codes], kind="stable")]
-    slots = np.zeros(len(items), np.int32)
-    slots[codes] = np.arange(len(codes))
-    longest = int(sets.lengths.max())
-    tile_rows = min(MOST_TILE_ROWS, max(BLOCK_BITS, TILE_BITS // len(codes)), database.n_rows)
-    words = words_for(tile_rows)
-    columns, matrix = aligned_words(len(codes), words), database.matrix()
+def count_literals(database: Database, sets: Lists, items: Int32s) -> Int32s:
+    """The rows that meet all the literals of each set, as `tiles` defines them."""
+    counts, codes = np.zeros(len(sets), np.int32), sets.codes
+    literals = np.flatnonzero(used_codes(codes, 2 * len(items)))
+    longest = int(sets.lengths.max(initial=0))
 
     def count_range(tile: Tile, start: int, stop: int) -> None:
         stack = Stack(
             slots=np.empty(longest, np.int32),
             sizes=np.empty(longest, np.int64),
-            covers=aligned_words(longest, words),
-            wanted_by=np.zeros(len(codes), np.int32),
+            covers=aligned_words(longest, tile.words),
+            wanted_by=np.zeros(len(literals), np.int32),
         )
-        count_in_tile(tile, stack, sets.starts[start:], sets.codes, stop - start, counts[start:])
+        count_in_tile(tile, stack, sets.starts[start:], codes, stop - start, counts[start:])
 
-    for first_row in range(0, database.n_rows, 64 * words):
-        n_rows = min(64 * words, database.n_rows - first_row)
-        every_row = set_first_bits(aligned_words(1, words)[0], n_rows)
-        tile = Tile(words=words, columns=columns, slots=slots, every_row=every_row)
-        fill_tile(tile, matrix, items[codes], len(codes), first_row)
-        if complement:
-            np.invert(columns, out=columns)
+    for _, tile in tiles(database, literals, items):
         run_all(
             [partial(count_range, tile, *span) for span in spans(sets.starts, ENTRIES_PER_STEP)]
         )

@@ -11,7 +11,7 @@ import numpy as np
 from basketry.engine.chunks import Chunk, Found, Records, merge, merge_records
 from basketry.engine.database import Database
 from basketry.engine.job import current_job
-from basketry.engine.lists import PADDING, Int64s
+from basketry.engine.lists import PADDING, Int32s, Int64s
 from basketry.engine.memory import available_memory, out_of_memory
 from basketry.engine.team import Team, too_many
 from basketry.errors import TooManyPatternsError
@@ -22,6 +22,7 @@ from basketry.kernels.itemsets.masks import HASH_BITS
 from basketry.kernels.itemsets.node import Node, Search
 from basketry.kernels.itemsets.reporter import COUNT, MANY, SETS, TREE, Reporter
 from basketry.kernels.itemsets.search import search_itemsets
+from basketry.kernels.lineage import Lineage
 from basketry.kernels.matrix import Matrix
 from basketry.kernels.native.compiler import prepare
 from basketry.kernels.output import Output
@@ -56,6 +57,16 @@ class Constraints:
     excluded: list[int] = field(default_factory=list)
     budgets: list[tuple[Int64s, int]] = field(default_factory=list)
     """Each item's cost, and the most that a set's costs may add up to."""
+    lineage: Int32s | None = None
+    """For frequent sets: each item's categories, none of which may be in a set with it."""
+
+
+def lineage_struct(ancestors: Int32s | None) -> Lineage:
+    return (
+        Lineage()
+        if ancestors is None
+        else Lineage(n_levels=ancestors.shape[1], ancestors=ancestors)
+    )
 
 
 @dataclass(frozen=True)
@@ -79,7 +90,7 @@ class _Plan:
         self.query, self.mode = query, mode
         whole, limits = query.database, query.constraints
         self.family = FAMILIES[query.kind]
-        if mode == TREE and self.family == nodes.FREQUENT:
+        if (mode == TREE or limits.lineage is not None) and self.family == nodes.FREQUENT:
             self.family = nodes.PREFIX_TREE
         self.database = whole
         if limits.required or limits.excluded:
@@ -122,6 +133,7 @@ class _Plan:
             reporter=reporter,
             arena=arena.new_arena(),
             data=self.cells,
+            lineage=lineage_struct(self.query.constraints.lineage),
             stands_alone=self.stands_alone,
             flips=np.empty(self.n_items + reporter.length, np.int64),
             by_position=np.zeros(self.n_items + PADDING, np.int32),

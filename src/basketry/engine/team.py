@@ -58,8 +58,8 @@ class _Worker:
     def renew_buffers(self, largest: int) -> None:
         output = self.output
         capacity = min(max(FIRST_CAPACITY, 4 * output.pattern_capacity), largest)
-        output.pattern_capacity = capacity
-        output.item_capacity = max(ITEMS_PER_PATTERN * capacity, output.wanted)
+        capacity = output.pattern_capacity = max(capacity, output.wanted_patterns)
+        output.item_capacity = max(ITEMS_PER_PATTERN * capacity, output.wanted_items)
         output.lengths, output.counts = np.empty((2, capacity), np.int32)
         output.items = np.empty(output.item_capacity, self._item_type)
         segments = np.empty((3, min(capacity, FIRST_CAPACITY)), np.int64)

@@ -64,6 +64,10 @@ class SetTree:
             starts.append(int(self.first_child[starts[-1]]))
         return starts
 
+    def up_to(self, max_length: int) -> "SetTree":
+        n_nodes = self.level_starts[min(max_length + 1, len(self.level_starts) - 1)]
+        return SetTree(self.items[:n_nodes], np.minimum(self.first_child[: n_nodes + 1], n_nodes))
+
     def to_disjunctive(self, counts: Int32s) -> Int32s:
         values = self._fold(counts.copy(), DIFFERENCE)
         return np.subtract(counts[0], values, out=values)
@@ -75,7 +79,7 @@ class SetTree:
         """For each set here, the largest value of any of its subsets in the smaller tree `part`."""
         places, spread = np.empty(len(part), np.int32), np.zeros(len(self), np.int32)
         run_all([partial(kernels.locate, part.native(), self.native(), places)], len(part))
-        spread[places] = values
+        spread[places] = values[: len(part)]
         return self._fold(spread, LARGEST)
 
     def _fold(self, values: Int32s, how: int) -> Int32s:

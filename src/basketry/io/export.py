@@ -78,4 +78,4 @@ def _write_parquet(first: "Result", batches: Iterator["Result"], file: BinaryIO)
     ) as writer:
         for table in map_ahead(lambda batch: batch.record_batch(dictionary=True), batches):
             writer.write_batch(table)
-        writer.add_key_value_metadata({PARQUET_KEY: json.dumps(about)})
+        writer.add_key_value_metadata({PARQUET_KEY: json.dumps(about, ensure_ascii=False)})

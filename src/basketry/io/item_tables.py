@@ -7,11 +7,10 @@ from basketry.errors import BasketryError
 from basketry.io.grid import Grid
 from basketry.io.sheet import Sheet
 from basketry.io.sources import Delimited, open_file
-from basketry.labels import Labels
 
 
-def rows_by_item(path: str | os.PathLike[str], labels: Labels) -> dict[Any, list[Any]]:
-    """For each known item in a file's first column, the rest of its row. A header names no item."""
+def rows_by_item(path: str | os.PathLike[str]) -> dict[str, list[Any]]:
+    """The rest of each row, by the text of its first cell. A header is just a row that no item has."""
     source, _ = open_file(os.fspath(path), {"header": False}, [])
     if isinstance(source, Delimited):
         source = source.text.grid(source.separator)
@@ -24,11 +23,10 @@ def rows_by_item(path: str | os.PathLike[str], labels: Labels) -> dict[Any, list
         raise BasketryError(
             f"{os.fspath(path)} must have a column of items, and more columns after it."
         )
-    by_spelling, table = {str(label): label for label in labels.objects}, {}
-    for first, *rest in rows:
-        label = by_spelling.get(str(first))
-        if label is not None and table.setdefault(label, rest) != rest:
+    table: dict[str, list[Any]] = {}
+    for label, *rest in rows:
+        if table.setdefault(str(label), rest) != rest:
             raise BasketryError(
-                f"{os.fspath(path)} lists {label!r} twice, as {table[label]} and {rest}."
+                f"{os.fspath(path)} lists {label!r} twice, as {table[str(label)]} and {rest}."
             )
     return table

@@ -23,7 +23,7 @@ _LABEL_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa
 
 
 def read_saved(path: str | os.PathLike[str], *kinds: type[Result]) -> Result:
-    """Read a table as the first of `kinds` whose lists of items it has."""
+    """Read a table as the first of `kinds` whose columns it has."""
     name, suffix = os.fspath(path), Path(path).suffix.lower()
     readers = {".parquet": _read_parquet, ".csv": _read_csv, ".jsonl": _read_json_lines}
     if suffix not in readers:
@@ -34,10 +34,13 @@ def read_saved(path: str | os.PathLike[str], *kinds: type[Result]) -> Result:
     try:
         with reporting("read", path):
             table, about = readers[suffix](name)
-        kind = next(
-            kind
-            for kind in kinds
-            if not table.num_columns or set(kind.list_columns) <= set(table.column_names)
+        names = set(table.column_names)
+        if {"basket", "item", "antecedent"} <= names:
+            raise BasketryError(f"{name} holds recommendations, which are an export only.")
+        kind = (
+            next(k for k in kinds if names >= {*k.list_columns, *k.required_numbers})
+            if names
+            else kinds[-1]
         )
         return _assemble(kind, table, about)
     except (ValueError, LookupError, TypeError, StopIteration, pa.ArrowException) as error:
@@ -85,7 +88,7 @@ def _read_csv(name: str) -> tuple[pa.Table, dict[str, Any]]:
 
     table = pyarrow.csv.read_csv(name, pyarrow.csv.ReadOptions(block_size=BLOCK_BYTES))
     names = [field.name for field in table.schema if arrays.is_text(field.type)]
-    if not names:
+    if not names or table.column_names[0] == "basket":
         return table, {}
     parts = []
     for column in names:
@@ -105,7 +108,11 @@ def _read_csv(name: str) -> tuple[pa.Table, dict[str, Any]]:
 
 def _assemble(kind: type[Result], table: pa.Table, about: dict[str, Any]) -> Result:
     stored: dict[str, Column] = {}
-    labels = _decode_lists(table, kind.list_columns, stored)
+    labels = _decode_lists(
+        table,
+        (*kind.list_columns, *(n for n in kind.optional_lists if n in table.column_names)),
+        stored,
+    )
     for name in kind.number_columns:
         if name in table.column_names or name == "count":
             stored[name] = _numbers(table, name)
@@ -113,7 +120,9 @@ def _assemble(kind: type[Result], table: pa.Table, about: dict[str, Any]) -> Res
         n_transactions = about["n_transactions"]
     else:
         n_transactions = _population(_numbers(table, "count"), _numbers(table, "support"))
-    return kind(stored, labels, n_transactions, about.get("origin", {}))
+    return kind.restored(
+        table.column_names, stored, labels, n_transactions, about.get("origin", {})
+    )
 
 
 def _numbers(table: pa.Table, name: str) -> Any:

@@ -16,7 +16,7 @@ from basketry import arrays
 from basketry.engine.lists import Int32s, Lists, used_codes
 from basketry.errors import BasketryError
 from basketry.kernels.render import VECTOR_BYTES, Field, render_rows, total_size
-from basketry.labels import Labels
+from basketry.labels import Labels, Named
 
 if TYPE_CHECKING:
     from basketry.results import Result
@@ -28,6 +28,14 @@ def _as_json(label: Any) -> str:
             f"a text file cannot keep labels of type {type(label).__name__}: save as .parquet."
         )
     return json.dumps(label, ensure_ascii=False)
+
+
+def _as_cell(label: Any) -> str:
+    """One label as a CSV cell, with an apostrophe before text that would open as a formula."""
+    if not isinstance(label, str):
+        return str(label)
+    guard = "'" if re.match(r"\s*[-=+@]|[\t\r]", label) else ""
+    return '"' + guard + label.replace('"', '""') + '"'
 
 
 def _as_token(label: Any) -> str:
@@ -102,6 +110,8 @@ class Renderer:
             if isinstance(values, Lists):
                 fields.append(self._list_field(values))
                 fields.append(_field(np.zeros(n_rows, np.int32), arrays.texts([after])))
+            elif isinstance(values, Named):
+                fields.append(self._label_field(values, after))
             else:
                 fields.append(self._number_field(values, after))
         for (field, _), (following, _) in pairwise(fields):
@@ -123,6 +133,15 @@ class Renderer:
         field, size = _field(lists.codes, arrays.texts(pieces), np.append(0, np.cumsum(used)))
         field.starts, field.separator_bytes = lists.starts, len(self._form.separator)
         return field, size
+
+    def _label_field(self, values: Named, after: str) -> tuple[Field, int]:
+        encoded = values.spell().dictionary_encode(null_encoding="encode")
+        spell = _as_json if self._form.is_json else _as_cell
+        missing = "null" if self._form.is_json else ""
+        pieces = [
+            (missing if x is None else spell(x)) + after for x in encoded.dictionary.to_pylist()
+        ]
+        return _field(arrays.to_numpy(encoded.indices), arrays.texts(pieces))
 
     def _number_field(self, values: NDArray[Any], after: str) -> tuple[Field, int]:
         encoded = arrays.to_arrow(values).dictionary_encode()

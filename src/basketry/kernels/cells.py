@@ -1,4 +1,4 @@
-"""Finds a row in a *cell*: the rows that have some given items and lack some others.
+"""Finds or counts the rows in a *cell*: the rows that have some given items and lack some others.
 
 A cell is a list of items with a flip for each: `PRESENT` or `ABSENT`. The answer is a *witness*, the
 index of a 64-row word and the cell's rows within it. The scan stops at the first one, so a cell that
@@ -9,7 +9,15 @@ from basketry.kernels.matrix import Matrix, first_at_least, support
 from basketry.kernels.native.compiler import helper, inlined
 from basketry.kernels.native.machine import WORD_BITS, low_bits, lowest_bit
 from basketry.kernels.native.types import Int32s, Int64s
-from basketry.kernels.native.vectors import BLOCK_WORDS, block_of, load_block, nonzero_words
+from basketry.kernels.native.vectors import (
+    BLOCK_WORDS,
+    Block,
+    block_of,
+    load_block,
+    nonzero_words,
+    popcounts,
+    sum_words,
+)
 
 PRESENT, ABSENT = 0, -1
 """Words to "xor" a column with."""
@@ -47,14 +55,55 @@ def _narrow_to_cell(
 
 
 @inlined
-def _words_in_cell(matrix: Matrix, items: Int32s, flips: Int64s, length: int, start: int) -> int:
-    """Which words of a block have rows in the cell, as far as the items with columns tell."""
+def _block_of_cell(matrix: Matrix, items: Int32s, flips: Int64s, length: int, start: int) -> Block:
+    """The cell's rows in a block, as far as the items with columns tell."""
     block = load_block(matrix.every_row + start)
     for index in range(length):
         column = matrix.columns[items[index]]
         if column:
             block &= load_block(column + start) ^ block_of(flips[index])
-    return nonzero_words(block)
+    return block
+
+
+@inlined
+def _rarest_without_column(matrix: Matrix, items: Int32s, flips: Int64s, length: int) -> int:
+    """Of the present items, or -1. Its own rows are then the quickest to go through."""
+    lead = -1
+    for index in range(length):
+        item = items[index]
+        is_listed = flips[index] == PRESENT and not matrix.columns[item]
+        if is_listed and (lead < 0 or support(matrix, item) < support(matrix, lead)):
+            lead = item
+    return lead
+
+
+@helper
+def count_cell(matrix: Matrix, items: Int32s, flips: Int64s, length: int) -> int:
+    """May reorder the items with their flips."""
+    lead, count = _rarest_without_column(matrix, items, flips, length), 0
+    if lead >= 0:
+        for entry in range(matrix.item_starts[lead], matrix.item_starts[lead + 1]):
+            row = matrix.item_rows[entry]
+            count += _narrow_to_cell(matrix, items, flips, length, row >> 6, 1 << (row & 63)) != 0
+        return count
+    for index in range(length):
+        if not matrix.columns[items[index]]:  # absent and rare: take its few rows from the rest
+            item, last = items[index], length - 1
+            items[index], flips[index], items[last], flips[last] = (
+                items[last],
+                flips[last],
+                item,
+                PRESENT,
+            )
+            count = count_cell(matrix, items, flips, last) - count_cell(
+                matrix, items, flips, length
+            )
+            flips[last] = ABSENT
+            return count
+    total = block_of(0)
+    for start in range(0, matrix.words, BLOCK_WORDS):
+        total += popcounts(_block_of_cell(matrix, items, flips, length, start))
+    return sum_words(total)
 
 
 @helper
@@ -62,15 +111,7 @@ def find_witness(
     matrix: Matrix, items: Int32s, flips: Int64s, length: int, first_row: int
 ) -> tuple[int, int]:
     """The first witness from `first_row` on. It has no rows if the cell has none there."""
-    lead = -1  # the rarest present item that has no column
-    for index in range(length):
-        item = items[index]
-        if (
-            flips[index] == PRESENT
-            and not matrix.columns[item]
-            and (lead < 0 or support(matrix, item) < support(matrix, lead))
-        ):
-            lead = item
+    lead = _rarest_without_column(matrix, items, flips, length)
     if lead >= 0:
         stop = matrix.item_starts[lead + 1]
         start = first_at_least(matrix.item_rows, matrix.item_starts[lead], stop, first_row)
@@ -89,7 +130,10 @@ def find_witness(
                 occupied &= matrix.columns[items[index]][matrix.words + group]
         while occupied:
             offset = lowest_bit(occupied) & -BLOCK_WORDS
-            hopeful = _words_in_cell(matrix, items, flips, length, first + offset) << offset
+            hopeful = (
+                nonzero_words(_block_of_cell(matrix, items, flips, length, first + offset))
+                << offset
+            )
             hopeful &= occupied
             occupied &= ~low_bits(offset + BLOCK_WORDS)
             while hopeful:

@@ -6,6 +6,14 @@ from basketry.kernels.native.types import Bytes, Int32s, Int64s
 
 
 @kernel
+def measure_picks(starts: Int64s, picks: Int64s, n_picks: int, picked_starts: Int64s) -> None:
+    total = picked_starts[0] = 0
+    for index in range(n_picks):
+        total += starts[picks[index] + 1] - starts[picks[index]]
+        picked_starts[index + 1] = total
+
+
+@kernel
 def gather_lists(
     starts: Int64s, codes: Bytes, width: int, picks: Int64s, n_picks: int, out: Bytes
 ) -> None:

@@ -137,3 +137,13 @@ def fill_columns(matrix: Matrix, start: int, stop: int) -> None:
             for word in range(0, matrix.words, BLOCK_WORDS):
                 occupied = nonzero_words(load_block(column + word))
                 column[matrix.words + (word >> 6)] |= occupied << (word & 63)
+
+
+@kernel
+def count_companions(matrix: Matrix, item: int, n_items: int, counts: Int32s) -> None:
+    """For each of the first items, add the rows that it shares with `item`."""
+    for place in range(matrix.item_starts[item], matrix.item_starts[item + 1]):
+        row = matrix.item_rows[place]
+        for entry in range(matrix.row_starts[row], matrix.row_starts[row + 1]):
+            if matrix.row_items[entry] < n_items:
+                counts[matrix.row_items[entry]] += 1

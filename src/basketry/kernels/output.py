@@ -29,8 +29,9 @@ class Output(Struct):
     limit: int
 
     hand_over: int
-    """A callback that takes the buffers, and leaves empty ones with room for `wanted` items."""
-    wanted: int
+    """A callback that takes the buffers, and leaves empty ones with room for what is wanted."""
+    wanted_patterns: int
+    wanted_items: int
     n_patterns: int
     pattern_capacity: int
     lengths: Int32s
@@ -70,15 +71,15 @@ def tally(output: Output, n_patterns: int) -> None:
 
 
 @inlined
-def _is_full(output: Output, n_items: int) -> bool:
+def _lacks_room(output: Output, n_patterns: int, n_items: int) -> bool:
     no_items_left = output.n_items + n_items + N_LANES > output.item_capacity
-    return no_items_left | (output.n_patterns == output.pattern_capacity)
+    return no_items_left | (output.n_patterns + n_patterns > output.pattern_capacity)
 
 
 @helper
-def _make_room(output: Output, n_items: int) -> None:
-    if _is_full(output, n_items) or output.n_segments == output.segment_capacity:
-        output.wanted = n_items + N_LANES
+def _make_room(output: Output, n_patterns: int, n_items: int) -> None:
+    if _lacks_room(output, n_patterns, n_items) or output.n_segments == output.segment_capacity:
+        output.wanted_patterns, output.wanted_items = n_patterns, n_items + N_LANES
         if not call_back(output.hand_over):
             raise Stopped
     if output.open_ticket != output.ticket:
@@ -90,10 +91,16 @@ def _make_room(output: Output, n_items: int) -> None:
 
 
 @inlined
+def reserve(output: Output, n_patterns: int, n_items: int) -> None:
+    """Make sure that these patterns can be appended, and will stay in one buffer."""
+    if _lacks_room(output, n_patterns, n_items) | (output.open_ticket != output.ticket):
+        _make_room(output, n_patterns, n_items)
+
+
+@inlined
 def append(output: Output, length: int, count: int, n_items: int) -> Bytes:
     """Add a pattern. Returns where to write its `n_items` items; one vector more may be touched."""
-    if _is_full(output, n_items) | (output.open_ticket != output.ticket):
-        _make_room(output, n_items)
+    reserve(output, 1, n_items)
     pattern, start = output.n_patterns, output.n_items
     output.lengths[pattern] = length
     output.counts[pattern] = count

@@ -9,6 +9,7 @@ from those after, so each itemset is reached once and no branch depends on anoth
 
 from basketry.kernels.arena import Arena, int32s
 from basketry.kernels.itemsets.reporter import Reporter
+from basketry.kernels.lineage import Lineage
 from basketry.kernels.matrix import Matrix
 from basketry.kernels.native.compiler import helper, inlined
 from basketry.kernels.native.machine import low_bits, popcount
@@ -72,6 +73,8 @@ class Search(Struct):
     arena: Arena
     data: Matrix
     """All rows, for the families that are defined by cells."""
+    lineage: Lineage
+    """No set has an item together with a category of it. Needs a family that keeps the order."""
     stands_alone: Bytes
     """For each item, whether some row has no other frequent item."""
     flips: Int64s

@@ -29,6 +29,7 @@ from basketry.kernels.itemsets.node import (
 from basketry.kernels.itemsets.reporter import can_grow, push_optional, report
 from basketry.kernels.itemsets.rows import count_in_rows, is_sparse, rows_to_columns, rows_to_rows
 from basketry.kernels.itemsets.table import report_table, table_width
+from basketry.kernels.lineage import is_related
 from basketry.kernels.native.compiler import helper, inlined, kernel
 from basketry.kernels.native.machine import WORD_BITS
 from basketry.kernels.native.types import size_of
@@ -50,6 +51,11 @@ def _new_child(search: Search, node: Node) -> Node:
 
 @inlined
 def _in_family(search: Search, node: Node, child: Node) -> bool:
+    path, length = search.reporter.path, search.reporter.length
+    for newer in range(length - 1 if node.depth else 0, length if search.lineage.n_levels else 0):
+        for older in range(newer):
+            if is_related(search.lineage, path[older], path[newer]):
+                return False
     return not ESSENTIAL <= search.family <= NON_DERIVABLE or belongs(search, node, child)
 
 

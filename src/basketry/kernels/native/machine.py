@@ -89,6 +89,18 @@ def choose(builder: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     return chosen
 
 
+@primitive(bool, int, int, int, int)
+def product_at_least(builder: Any, *factors: Any) -> Any:
+    """Whether a * b >= c * d, in 128 bits."""
+    a, b, c, d = (builder.sext(factor, ir.IntType(128)) for factor in factors)
+    return builder.icmp_signed(">=", builder.mul(a, b), builder.mul(c, d))
+
+
+@primitive(float, float)
+def log_gamma(builder: Any, value: Any) -> Any:
+    return call(builder, "lgamma", ir.DoubleType(), value)
+
+
 @primitive(int, int, int)
 def _pext(builder: Any, word: Any, mask: Any) -> Any:
     return call(builder, "llvm.x86.bmi.pext.64", INT64, word, mask)

@@ -191,7 +191,8 @@ def _for_pointers(make_signature: Callable[[Any], Any]) -> Callable[..., Any]:
 declare(operator.getitem, _for_pointers(lambda p: signature(p.element, p, types.int64)))
 declare(operator.setitem, _for_pointers(lambda p: signature(types.none, p, types.int64, p.element)))
 declare(operator.add, _for_pointers(lambda p: signature(p, p, types.int64)))
-declare(bool, lambda kind: types.boolean(kind) if isinstance(kind, AddressType) else None)
+for _test in (bool, operator.not_):
+    declare(_test, lambda kind: types.boolean(kind) if isinstance(kind, AddressType) else None)
 
 
 @lower_builtin(operator.getitem, PointerType, types.int64)
@@ -212,6 +213,11 @@ def _advance(context: Any, builder: Any, sig: Any, args: Any) -> Any:
 @lower_builtin(bool, AddressType)
 def _is_set(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     return builder.icmp_unsigned("!=", args[0], ADDRESS(None))
+
+
+@lower_builtin(operator.not_, AddressType)
+def _is_null(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    return builder.icmp_unsigned("==", args[0], ADDRESS(None))
 
 
 def _field(struct: Any, name: str) -> tuple[int, Any]:

@@ -1,0 +1,1 @@
+"""Association rules from itemsets. Start reading at `generate`."""

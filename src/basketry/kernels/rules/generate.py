@@ -1,0 +1,185 @@
+"""Turns itemsets into rules.
+
+Moving an item from the antecedent to the consequent can only lower the confidence, so consequents
+grow depth first and stop at the first that fails (Agrawal and Srikant).
+"""
+
+from basketry.kernels.cells import PRESENT
+from basketry.kernels.native.compiler import helper, inlined, kernel
+from basketry.kernels.native.types import Int32s, Int64s
+from basketry.kernels.output import check_stop, claim_task
+from basketry.kernels.rules.beyond import Extensions, add_alternatives, add_negations
+from basketry.kernels.rules.candidate import (
+    ANTECEDENT,
+    CONSEQUENT,
+    count_roles,
+    is_confident,
+    offer,
+)
+from basketry.kernels.tree import MISSING, child_with
+
+SETS_PER_TASK = 64
+
+
+class Splitter(Extensions):
+    n_sets: int
+    set_starts: Int64s
+    set_items: Int32s
+    set_counts: Int32s
+    makes_basis: int
+    """If so, the sets are closed, the tree holds the generators, and counts come from the data."""
+
+    count: int
+    last_follower: int
+    """The last member that may only be in the consequent, or -1."""
+    longest: int
+    prefixes: Int32s
+    """The tree's node for each prefix of the members."""
+    without: Int32s
+    """At `length * longest + member`: the node of that prefix less that member."""
+    incoming: Int32s
+
+
+@inlined
+def _load(rule: Splitter, number: int) -> int:
+    """Make a set the members, in descending order. Returns how many are as in the previous set."""
+    stop, incoming = rule.set_starts[number + 1], rule.incoming
+    length = stop - rule.set_starts[number]
+    for index in range(length):
+        item, hole = rule.set_items[stop - 1 - index], index
+        while hole and incoming[hole - 1] < item:
+            incoming[hole] = incoming[hole - 1]
+            hole -= 1
+        incoming[hole] = item
+    shared, rule.last_follower = 0, -1
+    for member in range(length):
+        shared += (
+            (shared == member) & (member < rule.length) & (rule.items[member] == incoming[member])
+        )
+        rule.items[member], rule.flips[member], rule.roles[member] = (
+            incoming[member],
+            PRESENT,
+            ANTECEDENT,
+        )
+        if not rule.allowed_roles[incoming[member]] & ANTECEDENT:
+            rule.last_follower = member
+    rule.length, rule.count = length, rule.set_counts[number]
+    return shared
+
+
+@inlined
+def _link(rule: Splitter, shared: int) -> None:
+    """Find the nodes of the set less each member, from those of the prefix that it shares."""
+    tree, longest = rule.tree, rule.longest
+    for last in range(shared, rule.length):
+        item, shorter = rule.items[last], rule.without + last * longest
+        longer = shorter + longest
+        for member in range(last):
+            longer[member] = child_with(tree, shorter[member], item)
+        longer[last] = rule.prefixes[last]
+        rule.prefixes[last + 1] = child_with(tree, rule.prefixes[last], item)
+
+
+@inlined
+def _count_antecedent(rule: Splitter, moved: int, n_following: int, before: int) -> int:
+    """`before` is the node of the antecedent's members in front of the one that last moved."""
+    if not rule.counts_from_tree:
+        return count_roles(rule, ANTECEDENT)
+    if n_following == 1:
+        return rule.tree_counts[rule.without[rule.length * rule.longest + moved]]
+    for member in range(moved + 1, rule.length):
+        before = child_with(rule.tree, before, rule.items[member])
+    return rule.tree_counts[before]
+
+
+@helper
+def _grow_consequent(
+    rule: Splitter, first: int, n_following: int, before: int, following: int
+) -> None:
+    """Try each member from `first` on as number `n_following` of the consequent.
+
+    With a tree, `before` and `following` are the nodes of the two sides' members before `first`.
+    """
+    check_stop(rule.output)
+    can_grow = n_following < min(rule.max_consequent, rule.length - rule.min_antecedent)
+    for member in range(first, rule.length):
+        item = rule.items[member]
+        if rule.allowed_roles[item] & CONSEQUENT:
+            rule.roles[member] = CONSEQUENT
+            n_antecedent = _count_antecedent(rule, member, n_following, before)
+            if is_confident(rule, rule.count, n_antecedent):
+                node = 0
+                if rule.counts_from_tree and (can_grow or n_following > 1):
+                    node = child_with(rule.tree, following, item) + 0
+                if n_following >= rule.min_consequent and member >= rule.last_follower:
+                    if n_following == 1:
+                        n_consequent = rule.item_counts[item]
+                    else:
+                        n_consequent = (
+                            rule.tree_counts[node] if node else count_roles(rule, CONSEQUENT)
+                        )
+                    offer(rule, n_following, rule.count, n_antecedent, n_consequent)
+                if can_grow:
+                    _grow_consequent(rule, member + 1, n_following + 1, before, node)
+            rule.roles[member] = ANTECEDENT
+        if not rule.allowed_roles[item] & ANTECEDENT:
+            return
+        if rule.counts_from_tree:
+            before = (
+                rule.prefixes[member + 1]
+                if n_following == 1
+                else child_with(rule.tree, before, item)
+            )
+
+
+@inlined
+def _may_all_follow(rule: Splitter) -> bool:
+    for member in range(rule.length):
+        if not rule.allowed_roles[rule.items[member]] & rule.roles[member]:
+            return False
+    return True
+
+
+@helper
+def _grow_generator(rule: Splitter, first: int, n_following: int, node: int) -> None:
+    """Each generator inside a closed set, as the antecedent of all the rest of it."""
+    check_stop(rule.output)
+    for member in range(first, rule.length):
+        child = child_with(rule.tree, node, rule.items[member]) + 0
+        if child != MISSING and rule.allowed_roles[rule.items[member]] & ANTECEDENT:
+            rule.roles[member] = ANTECEDENT
+            n_antecedent, fits = (
+                rule.tree_counts[child],
+                rule.min_consequent <= n_following <= rule.max_consequent,
+            )
+            if fits and is_confident(rule, rule.count, n_antecedent) and _may_all_follow(rule):
+                offer(rule, n_following, rule.count, n_antecedent, count_roles(rule, CONSEQUENT))
+            _grow_generator(rule, member + 1, n_following - 1, child)
+            rule.roles[member] = CONSEQUENT
+
+
+@inlined
+def _split(rule: Splitter, number: int) -> None:
+    shared = _load(rule, number)
+    if rule.makes_basis:
+        for member in range(rule.length):
+            rule.roles[member] = CONSEQUENT
+        _grow_generator(rule, 0, rule.length - 1, 0)
+        return
+    if rule.counts_from_tree:
+        _link(rule, shared)
+    if rule.min_length <= rule.length and rule.min_antecedent < rule.length:
+        _grow_consequent(rule, 0, 1, 0, 0)
+    if rule.max_negated:
+        add_negations(rule)
+    if rule.max_alternatives and rule.last_follower < 0:
+        add_alternatives(rule, rule.count)
+
+
+@kernel
+def generate_rules(rule: Splitter) -> None:
+    for first in range(0, rule.n_sets, SETS_PER_TASK):
+        if claim_task(rule.output):
+            rule.output.progress = first
+            for number in range(first, min(first + SETS_PER_TASK, rule.n_sets)):
+                _split(rule, number)

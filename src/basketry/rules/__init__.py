@@ -1,0 +1,1 @@
+"""Association rules: finding them, measuring them and acting on them."""

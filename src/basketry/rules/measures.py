@@ -1,0 +1,114 @@
+"""Every measure of a rule, from its 2x2 table. `docs/rules.md` lists the edge cases."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basketry.engine.threads import run_all
+from basketry.kernels.rules.fisher import log_p_values
+
+Numbers = NDArray[Any]
+Z_95 = 1.959963984540054
+TABLES_PER_STEP = 1 << 15
+
+
+@dataclass(frozen=True)
+class Table:
+    """Baskets with both sides, with the antecedent, with the consequent, and in all (64-bit)."""
+
+    both: Numbers
+    a: Numbers
+    c: Numbers
+    n: int
+
+    @staticmethod
+    def of(both: Numbers, a: Numbers, c: Numbers, n: int) -> "Table":
+        return Table(both.astype(np.int64), a.astype(np.int64), c.astype(np.int64), n)
+
+    @property
+    def cells(self) -> tuple[Numbers, Numbers, Numbers, Numbers]:
+        """Both, only the antecedent, only the consequent, and neither."""
+        return (
+            self.both,
+            self.a - self.both,
+            self.c - self.both,
+            self.n - self.a - self.c + self.both,
+        )
+
+    @property
+    def excess(self) -> Numbers:
+        """n times the baskets with both sides beyond those that chance would give; exact."""
+        return self.both * self.n - self.a * self.c
+
+
+def _phi(t: Table) -> Numbers:
+    return t.excess / (np.sqrt(t.a * (t.n - t.a)) * np.sqrt(t.c * (t.n - t.c)))
+
+
+def _odds_ratio(cells: tuple[Numbers, ...]) -> tuple[Numbers, Numbers]:
+    """The ratio, and the variance of its log (Woolf)."""
+    both, only_a, only_c, neither = cells
+    return both * neither / (only_a * only_c), 1 / both + 1 / only_a + 1 / only_c + 1 / neither
+
+
+def _relative_risk(cells: tuple[Numbers, ...]) -> tuple[Numbers, Numbers]:
+    """The ratio, and the variance of its log (Katz)."""
+    both, only_a, only_c, neither = cells
+    exposed, others = both + only_a, only_c + neither
+    return both * others / (only_c * exposed), 1 / both - 1 / exposed + 1 / only_c - 1 / others
+
+
+def _interval_end(ratio: Callable[..., tuple[Numbers, Numbers]], sign: int, t: Table) -> Numbers:
+    """A table with an empty cell gets a half added to each (Haldane and Anscombe)."""
+    half = 0.5 * (np.min(t.cells, axis=0) == 0)
+    value, variance = ratio(tuple(cell + half for cell in t.cells))
+    return value * np.exp(sign * Z_95 * np.sqrt(variance))
+
+
+def log_p_value(t: Table) -> Numbers:
+    """As a log, since corrections multiply values that are too small for a float."""
+    logs = np.empty(len(t.both))
+
+    def test(start: int) -> None:
+        part = logs[start : start + TABLES_PER_STEP]
+        log_p_values(t.both[start:], t.a[start:], t.c[start:], len(part), t.n, part)
+
+    run_all(
+        [partial(test, start) for start in range(0, len(logs), TABLES_PER_STEP)], 100 * len(logs)
+    )
+    return np.minimum(logs, 0)
+
+
+MEASURES: dict[str, Callable[[Table], Numbers]] = {
+    "support": lambda t: t.both / max(1, t.n),
+    "confidence": lambda t: t.both / t.a,
+    "lift": lambda t: t.both * t.n / (t.a * t.c),
+    "leverage": lambda t: t.excess / t.n**2,
+    "conviction": lambda t: t.a * (t.n - t.c) / ((t.a - t.both) * t.n),
+    "jaccard": lambda t: t.both / (t.a + t.c - t.both),
+    "cosine": lambda t: t.both / np.sqrt(t.a * t.c),
+    "kulczynski": lambda t: (t.both / t.a + t.both / t.c) / 2,
+    "imbalance_ratio": lambda t: np.abs(t.a - t.c) / (t.a + t.c - t.both),
+    "all_confidence": lambda t: t.both / np.maximum(t.a, t.c),
+    "zhang": lambda t: t.excess / np.maximum(t.both * (t.n - t.a), t.a * (t.c - t.both)),
+    "certainty": lambda t: t.excess / (t.a * (t.n - t.c)),
+    "phi": _phi,
+    "chi_squared": lambda t: t.n * _phi(t) ** 2,
+    "odds_ratio": lambda t: _odds_ratio(t.cells)[0],
+    "odds_ratio_low": partial(_interval_end, _odds_ratio, -1),
+    "odds_ratio_high": partial(_interval_end, _odds_ratio, 1),
+    "relative_risk": lambda t: _relative_risk(t.cells)[0],
+    "relative_risk_low": partial(_interval_end, _relative_risk, -1),
+    "relative_risk_high": partial(_interval_end, _relative_risk, 1),
+    "p_value": lambda t: np.exp(log_p_value(t)),
+}
+
+
+def measure(name: str, table: Table) -> Numbers:
+    """Division by zero gives infinity, or NaN for 0/0: the measure is then undefined."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return MEASURES[name](table)

@@ -1,0 +1,265 @@
+"""From a user's conditions on rules to the itemsets to split and the kernel that splits them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basketry.constraints import length_range
+from basketry.engine import search
+from basketry.engine.database import Database
+from basketry.engine.job import MAX_PATTERNS, current_job
+from basketry.engine.lists import Flags, Int32s, Int64s, Lists
+from basketry.engine.search import Constraints, Query, lineage_struct
+from basketry.engine.team import Team
+from basketry.engine.thresholds import whole_number
+from basketry.engine.tree import SetTree
+from basketry.errors import BasketryError, option
+from basketry.kernels.native.compiler import prepare
+from basketry.kernels.output import Output
+from basketry.kernels.path import Path, narrowest_type, path_fields
+from basketry.kernels.rules.candidate import ANTECEDENT, CONSEQUENT, EXTENDED_RECORDS, PLAIN_RECORDS
+from basketry.kernels.rules.generate import Splitter, generate_rules
+from basketry.labels import Labels
+from basketry.rules.significance import Side
+from basketry.summary import Summary
+
+LARGEST_TERM = 1 << 62
+
+
+@dataclass(frozen=True)
+class Items:
+    """The items that rules are made of, whether they come from baskets or from a summary."""
+
+    labels: Labels
+    codes: Int32s
+    counts: Int64s
+    n_rows: int
+
+    def named(self, given: Mapping[str, Any], name: str) -> list[int]:
+        codes = self.labels.codes_of(given.get(name), name)
+        return np.flatnonzero(np.isin(self.codes, codes)).tolist() if codes else []
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Which rules are wanted, in terms of items."""
+
+    min_count: int
+    min_confidence: Fraction
+    min_lift: Fraction
+    prune: str | None
+    allowed_roles: NDArray[np.uint8]
+    required: dict[int, int]
+    """The items that every rule has, with their roles."""
+    targets: list[int]
+    lengths: tuple[int, int]
+    antecedent_lengths: tuple[int, int]
+    consequent_lengths: tuple[int, int]
+    max_negated: int
+    max_alternatives: int
+
+    @property
+    def is_extended(self) -> bool:
+        return bool(self.max_negated or self.max_alternatives)
+
+    def for_each_target(self) -> list["Shape"]:
+        """A target is a required item, which narrows the search to the baskets that have it."""
+        shapes = []
+        for target in self.targets:
+            roles = self.allowed_roles.copy()
+            roles[self.targets] = 0
+            roles[target] = CONSEQUENT
+            shapes.append(
+                replace(self, allowed_roles=roles, required=self.required | {target: CONSEQUENT})
+            )
+        return shapes or [self]
+
+    def side(self, role: int, frequent: Flags) -> Side:
+        n_required = list(self.required.values()).count(role)
+        n_allowed = int(np.count_nonzero(self.allowed_roles[frequent] & role))
+        lengths = self.antecedent_lengths if role == ANTECEDENT else self.consequent_lengths
+        return Side(max(0, n_allowed - n_required), n_required, *lengths, self.max_negated)
+
+    def set_constraints(self, lineage: Int32s | None) -> Constraints:
+        longest = min(self.lengths[1], self.antecedent_lengths[1] + self.consequent_lengths[1])
+        excluded = np.flatnonzero(self.allowed_roles == 0).tolist()
+        return Constraints(1, longest, sorted(self.required), excluded, lineage=lineage)
+
+
+def shape_from(
+    given: Mapping[str, Any],
+    items: Items,
+    min_count: int,
+    min_confidence: Fraction,
+    min_lift: Fraction,
+) -> Shape:
+    roles = np.full(len(items.codes), ANTECEDENT | CONSEQUENT, np.uint8)
+    roles[items.named(given, "none_of")] = 0
+    roles[items.named(given, "antecedent_none_of")] &= CONSEQUENT
+    roles[items.named(given, "consequent_none_of")] &= ANTECEDENT
+    targets, required = items.named(given, "target"), {}
+    for name, role in [
+        ("antecedent_all_of", ANTECEDENT),
+        ("consequent_all_of", CONSEQUENT),
+        ("target", CONSEQUENT),
+    ]:
+        for item in items.named(given, name):
+            roles[item] &= role
+            if not roles[item]:
+                label = items.labels.objects[items.codes[item]]
+                raise BasketryError(
+                    f"{option(name)} names {label!r}, which another option rules out there."
+                )
+            if name != "target":
+                required[item] = role
+    consequent_lengths = length_range(given, "consequent")
+    if targets:
+        if CONSEQUENT in required.values() or consequent_lengths[0] > 1:
+            raise BasketryError(
+                f"{option('target')} is the whole consequent, so it takes no other condition on it."
+            )
+        roles[~np.isin(np.arange(len(roles)), targets)] &= ANTECEDENT
+        consequent_lengths = (1, 1)
+    max_negated = whole_number("max_negated", given.get("max_negated", 1), least=1)
+    max_alternatives = whole_number("max_alternatives", given.get("max_alternatives", 3), least=2)
+    return Shape(
+        min_count,
+        min_confidence,
+        min_lift,
+        given.get("prune"),
+        roles,
+        required,
+        targets,
+        length_range(given),
+        length_range(given, "antecedent"),
+        consequent_lengths,
+        min(max_negated, len(roles)) if given.get("negation") else 0,
+        min(max_alternatives, len(roles)) if given.get("disjunction") else 0,
+    )
+
+
+@dataclass(frozen=True)
+class Material:
+    """Itemsets to split, and where the counts of their subsets come from."""
+
+    sets: Lists
+    set_counts: Int32s
+    tree: SetTree | None = None
+    tree_counts: Int32s | None = None
+    database: Database | None = None
+    """Without it, the tree holds every subset of the sets."""
+
+
+def _all_of_tree(tree: SetTree, counts: Int32s, n_items: int) -> Material:
+    return Material(tree.sets(np.arange(n_items, dtype=np.int32)), counts[1:], tree, counts)
+
+
+def material_from_data(query: Query, shape: Shape) -> Material:
+    job, database = current_job(), query.database
+    # The user's limit is on rules; the itemsets on the way to them only need to stay sane.
+    limit = None if job.max_patterns is None else max(job.max_patterns, MAX_PATTERNS)
+    with replace(job, max_patterns=limit).running():
+        if query.kind == "frequent" and not shape.required and not shape.is_extended:
+            return _all_of_tree(*SetTree.mine(query), len(database.codes))
+        found = search.collect(query)
+        material = Material(
+            found.lists.through(database.items_by_code), found.counts, database=database
+        )
+        if shape.prune != "basis":
+            return material
+        free = replace(
+            query.constraints,
+            required=[],
+            max_length=min(query.constraints.max_length, shape.antecedent_lengths[1]),
+        )
+        tree, counts = SetTree.mine(Query(database, "generators", query.min_count, free))
+        return replace(material, tree=tree, tree_counts=counts)
+
+
+def material_from_summary(summary: Summary, kind: str, shape: Shape) -> Material:
+    limits, codes = shape.set_constraints(None), summary.contents.codes
+    with replace(current_job(), max_patterns=None).running():
+        tree, counts, _ = summary.frequent_tree(limits.max_length)
+    material = _all_of_tree(tree, counts, len(codes))
+    if kind == "maximal":
+        border = summary.contents.border.through(np.argsort(codes))
+        material = replace(material, sets=border, set_counts=summary.contents.border_counts)
+    sets, is_required = material.sets, np.isin(np.arange(len(codes)), limits.required)
+    keep = (material.set_counts >= shape.min_count) & (sets.lengths <= limits.max_length)
+    keep &= sets.count_of(is_required) == len(limits.required)
+    return replace(
+        material, sets=sets.take(np.flatnonzero(keep)), set_counts=material.set_counts[keep]
+    )
+
+
+def _terms(name: str, threshold: Fraction) -> dict[str, int]:
+    """A threshold as two 64-bit numbers, which holds any float's decimal exactly enough."""
+    threshold = min(threshold, Fraction(1 << 32))
+    fitted = threshold.limit_denominator(LARGEST_TERM // (int(threshold) + 1))
+    return {f"{name}_numerator": fitted.numerator, f"{name}_denominator": fitted.denominator}
+
+
+def rule_team(
+    material: Material, items: Items, shape: Shape, lineage: Int32s | None, limit: int | None
+) -> Team:
+    sets, database = material.sets, material.database
+    longest = int(sets.lengths.max(initial=0))
+    room, n_frequent = (
+        longest + shape.max_negated + shape.max_alternatives + 1,
+        int(np.count_nonzero(items.counts >= shape.min_count)),
+    )
+    shared: dict[str, Any] = {
+        "n_rows": items.n_rows,
+        "n_items": n_frequent,
+        "item_counts": items.counts,
+        "lineage": lineage_struct(lineage),
+        "counts_from_tree": database is None,
+        "n_sets": len(sets),
+        "set_starts": sets.starts,
+        "set_items": sets.codes,
+        "set_counts": material.set_counts,
+        "longest": longest,
+        "makes_basis": shape.prune == "basis",
+        "drops_redundant": shape.prune == "redundant",
+        "n_records": EXTENDED_RECORDS if shape.is_extended else PLAIN_RECORDS,
+        "allowed_roles": shape.allowed_roles,
+        "min_count": shape.min_count,
+        "max_negated": shape.max_negated,
+        "max_alternatives": shape.max_alternatives,
+        "extends_consequent": CONSEQUENT not in shape.required.values(),
+        **_terms("confidence", shape.min_confidence),
+        **_terms("lift", shape.min_lift),
+    }
+    for noun, ends in [
+        ("length", shape.lengths),
+        ("antecedent", shape.antecedent_lengths),
+        ("consequent", shape.consequent_lengths),
+    ]:
+        shared[f"min_{noun}"], shared[f"max_{noun}"] = ends
+    if material.tree is not None:
+        shared |= {"tree": material.tree.native(), "tree_counts": material.tree_counts}
+    if database is not None:
+        shared["data"] = database.matrix(database.worth_a_column(n_frequent))
+
+    def work(output: Output) -> None:
+        splitter = Splitter(
+            **shared,
+            **{
+                name: np.zeros(room, np.int32)
+                for name in ("items", "roles", "cell_items", "prefixes", "incoming")
+            },
+            **{name: np.zeros(room, np.int64) for name in ("flips", "cell_flips")},
+            **{name: Path(**path_fields(items.codes)) for name in ("antecedent", "other_side")},
+            output=output,
+            without=np.empty(room * longest if database is None else 0, np.int32),
+            options=np.empty(n_frequent, np.int32),
+            option_counts=np.empty(n_frequent, np.int64),
+        )
+        generate_rules(splitter)
+
+    prepare(generate_rules)
+    return Team(work, len(sets), limit, narrowest_type(items.codes))

@@ -1,0 +1,171 @@
+"""Suggesting items for baskets from rules."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from basketry import arrays
+from basketry.engine.lists import Int32s, used_codes
+from basketry.engine.memory import require_memory
+from basketry.engine.recount import tiles
+from basketry.engine.threads import run_all
+from basketry.engine.thresholds import real_number
+from basketry.errors import plural
+from basketry.kernels.rules.suggest import Advice, Suggestions, suggest
+from basketry.labels import Labels, Named
+from basketry.results import Column, Result
+from basketry.rules.table import Rules
+from basketry.transactions import Transactions
+
+WORDS_PER_STEP = 128
+UNKNOWN_SHOWN = 3
+
+
+class Recommendations(Result):
+    """Columns: `basket` (its id or position), `item`, and the rule behind it: `antecedent`,
+    `consequent`, `count`, `support`, `confidence` and `lift`. Each basket's best come first."""
+
+    list_columns = ("antecedent", "consequent")
+    number_columns = ()
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.stored)
+
+    @property
+    def items(self) -> list[Any]:
+        """The suggested labels."""
+        return self["item"]
+
+    def _computed(self, name: str) -> NDArray[Any] | None:
+        return None
+
+    def headline(self, n_rows: int) -> str:
+        return f"{plural(n_rows, 'suggestion')} for {plural(self.origin['n_baskets'], 'basket')}"
+
+    def shown_columns(self) -> list[str]:
+        hidden = {"consequent", "support"} | (
+            {"basket"} if self.origin["n_baskets"] == 1 else set()
+        )
+        return [name for name in self.columns if name not in hidden]
+
+
+def as_batch(baskets: Any) -> Any:
+    """Wrap one basket, which is a label or a plain collection of labels."""
+    if isinstance(baskets, np.ndarray) and baskets.ndim == 1:
+        baskets = baskets.tolist()
+    if isinstance(baskets, str | int):
+        return [[baskets]]
+    is_plain = isinstance(baskets, list | tuple | set | frozenset)
+    if is_plain and all(isinstance(x, str | bytes) or not isinstance(x, Iterable) for x in baskets):
+        return [list(baskets)]
+    return baskets
+
+
+class Recommender:
+    """The rules that can suggest something, best first."""
+
+    def __init__(self, rules: Rules, by: str, min_lift: float | None) -> None:
+        usable = (
+            rules.contingency().excess > 0
+            if min_lift is None
+            else rules.numbers("lift") >= real_number("min_lift", min_lift)
+        )
+        rules = rules[usable & (rules.lists("consequent").lengths > 0)]
+        # Between equals, the rule with less in it is the plainer reason.
+        rules = rules.sort("length", descending=False).sort([by, "count"])
+        self._rules, self._by = rules, by
+        conditions, offers = rules.literals("antecedent"), rules.lists("consequent")
+        self._advice = Advice(
+            n_rules=len(rules),
+            condition_starts=conditions.starts,
+            conditions=conditions.codes,
+            offer_starts=offers.starts,
+            offers=offers.codes,
+        )
+        n_literals = 2 * len(rules.labels)
+        offered = used_codes(offers.codes, n_literals)
+        self._n_offered = int(offered.sum())
+        self._literals = np.flatnonzero(offered | used_codes(conditions.codes, n_literals))
+
+    def recommend(self, baskets: Transactions, top: int) -> Recommendations:
+        rules = self._rules
+        owners, codes, reasons = self._suggest(baskets, min(top, max(1, self._n_offered)))
+        behind = rules[reasons]
+        stored: dict[str, Column] = {
+            "basket": _basket_names(baskets, owners),
+            "item": Named(codes, rules.labels),
+        }
+        names = ["antecedent", "antecedent_not", "consequent"]
+        stored |= {name: behind.stored[name] for name in names if name in behind.stored}
+        stored |= {
+            name: behind.column(name)
+            for name in ("count", "support", "confidence", "lift", self._by)
+        }
+        origin = {"n_baskets": len(baskets)}
+        return Recommendations(
+            stored, rules.labels, rules.n_transactions, origin, self._unknown(baskets.labels)
+        )
+
+    def _suggest(self, baskets: Transactions, most: int) -> Int32s:
+        """Three rows: each suggestion's basket, code and rule."""
+        require_memory(64 * most * len(baskets))
+        found = [np.zeros((3, 0), np.int32)]
+        for first_row, tile in tiles(
+            baskets.database, self._literals, baskets.items_for(self._rules.labels)
+        ):
+            n_made, (codes, reasons) = (
+                np.zeros(64 * tile.words, np.int32),
+                np.empty((2, 64 * tile.words, most), np.int32),
+            )
+            arrays_of_tile = vars(tile)
+            made = Suggestions(
+                most=most,
+                wanting=arrays_of_tile["every_row"].copy(),
+                settled=arrays_of_tile["columns"].copy(),
+                n_made=n_made,
+                codes=codes,
+                rules=reasons,
+                firing=np.empty(tile.words, np.int64),
+            )
+            ranges = [
+                (w, min(w + WORDS_PER_STEP, tile.words))
+                for w in range(0, tile.words, WORDS_PER_STEP)
+            ]
+            run_all(
+                [partial(suggest, tile, self._advice, made, *words) for words in ranges],
+                len(self._rules) * tile.words // 8,
+            )
+            rows, places = np.nonzero(np.arange(most) < n_made[:, None])
+            found.append(
+                np.array([first_row + rows, codes[rows, places], reasons[rows, places]], np.int32)
+            )
+        return np.concatenate(found, axis=1)
+
+    def _unknown(self, labels: Labels) -> tuple[str, ...]:
+        known = self._rules.labels
+        unknown = [label for label in labels.objects if known.find(label) is None]
+        if not unknown:
+            return ()
+        shown = ", ".join(map(repr, unknown[:UNKNOWN_SHOWN])) + ", ..." * (
+            len(unknown) > UNKNOWN_SHOWN
+        )
+        return (
+            f"the rules do not know {plural(len(unknown), 'item')}: {shown}.{known.near(unknown[0])}",
+        )
+
+
+def _basket_names(baskets: Transactions, owners: Int32s) -> Column:
+    keys = baskets.keys
+    if keys is None:
+        return owners
+    if not arrays.is_text(keys.type) and not pa.types.is_integer(keys.type):
+        keys = arrays.texts(
+            [" ".join(map(str, key)) if isinstance(key, tuple) else str(key) for key in baskets.ids]
+        )
+    labels, codes = Labels.of(owners, keys)
+    return Named(codes, labels)

@@ -1,0 +1,88 @@
+"""Correcting p-values for every rule that the search could have found.
+
+The support threshold selects on the very count that is tested, so correcting over the rules that
+were found would pass pure noise. Following Webb (2007), the error rate is shared out by length, and
+within a length among all possible rules. Length L gets 1 / (L (L - 1)) of it, which adds up to 1
+with no need for a longest length. Rules that were not found count as having p = 1.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from basketry.rules.measures import Numbers
+
+CORRECTIONS = {"holm": "p_holm", "bh": "p_bh"}
+
+
+@dataclass(frozen=True)
+class Side:
+    """What one side of a rule can be made of."""
+
+    n_free: int
+    n_required: int
+    shortest: int
+    longest: int
+    max_negated: int = 0
+
+    def ways(self, length: int) -> int:
+        n_chosen = length - self.n_required
+        if n_chosen < 0 or not self.shortest <= length <= self.longest:
+            return 0
+        signs = sum(math.comb(n_chosen, k) for k in range(min(n_chosen, self.max_negated) + 1))
+        return math.comb(self.n_free, n_chosen) * signs
+
+
+def log_shares(
+    antecedent: Side, consequent: Side, max_alternatives: int, longest: int
+) -> list[float]:
+    """By length up to `longest`, the log of the share of the error rate that one rule gets."""
+    following = {
+        size: consequent.ways(size) for size in range(1, min(longest, consequent.longest + 1))
+    }
+    for size in range(2, min(longest, max_alternatives + 1)):
+        following[size] = following.get(size, 0) + math.comb(consequent.n_free, size)
+    preceding = [antecedent.ways(size) for size in range(longest)]
+    shares = [0.0, 0.0]
+    for length in range(2, longest + 1):
+        n_rules = sum(
+            ways * preceding[length - size] for size, ways in following.items() if size < length
+        )
+        shares.append(-math.log(max(1, n_rules) * length * (length - 1)))
+    return shares
+
+
+class Corrections:
+    """Weighted Holm and Benjamini-Hochberg adjustments within one mined result.
+
+    Both are increasing functions of a rule's p-value over its share, so any slice of the result can
+    look its own up.
+    """
+
+    def __init__(
+        self, shares: Callable[[], Numbers], tests: Callable[[], tuple[Numbers, Numbers]]
+    ) -> None:
+        """`tests` gives the log p-values and lengths of all the rules. Both are called when needed."""
+        self._get_shares, self._get_tests = shares, tests
+
+    @cached_property
+    def _shares(self) -> Numbers:
+        return self._get_shares()
+
+    @cached_property
+    def _ladder(self) -> dict[str, Numbers]:
+        log_p, lengths = self._get_tests()
+        keys = log_p - self._shares[lengths]
+        order = np.argsort(keys)
+        keys, shares = keys[order], np.exp(self._shares[lengths[order]])
+        bonferroni, ranks = np.exp(np.minimum(keys, 700)), np.arange(1, len(keys) + 1)
+        holm = np.maximum.accumulate(bonferroni * (1 - np.cumsum(shares) + shares))
+        bh = np.minimum.accumulate((bonferroni / ranks)[::-1])[::-1]
+        return {"keys": keys, "p_holm": np.minimum(holm, 1), "p_bh": np.minimum(bh, 1)}
+
+    def adjust(self, column: str, log_p: Numbers, lengths: Numbers) -> Numbers:
+        places = np.searchsorted(self._ladder["keys"], log_p - self._shares[lengths])
+        return self._ladder[column][places]

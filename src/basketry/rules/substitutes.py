@@ -1,0 +1,122 @@
+"""Pairs of items that avoid each other, yet keep the same company."""
+
+import math
+from functools import partial
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basketry.engine.database import Database
+from basketry.engine.job import Job, RunOptions
+from basketry.engine.lists import Int32s, Lists
+from basketry.engine.memory import require_memory
+from basketry.engine.threads import run_all
+from basketry.engine.thresholds import Share, minimum_count, share
+from basketry.errors import TooManyPatternsError, option, plural
+from basketry.kernels.matrix import count_companions
+from basketry.results import Column, Result
+from basketry.rules.measures import Table, log_p_value
+from basketry.transactions import as_transactions
+
+NOISE = 2.0
+"""An item counts as company only as far as it exceeds chance by more standard deviations."""
+BYTES_PER_PAIR = 48
+
+
+class Substitutes(Result):
+    """Columns: `items` (the pair), `count`, `support`, `expected` (the count by chance),
+    `similarity` (of their company, 0 to 1) and `p_corrected`."""
+
+    list_columns = ("items",)
+    number_columns = ("count", "expected", "similarity", "p_corrected")
+    required_numbers = ("similarity",)
+    smaller_is_better = ("p_corrected",)
+
+    @property
+    def columns(self) -> list[str]:
+        return ["items", "count", "support", *self.number_columns[1:]]
+
+    def _computed(self, name: str) -> NDArray[Any] | None:
+        return self.numbers("count") / max(1, self.n_transactions) if name == "support" else None
+
+    def headline(self, n_rows: int) -> str:
+        return f"{plural(n_rows, 'pair')} of substitutes {self._setting()}"
+
+
+def _pair_counts(database: Database, n_first: int, n_frequent: int) -> Int32s:
+    counts, matrix = np.zeros((n_first, n_frequent), np.int32), database.matrix()
+    run_all(
+        [
+            partial(count_companions, matrix, item, n_frequent, row)
+            for item, row in enumerate(counts)
+        ]
+    )
+    return counts
+
+
+def _company(pairs: Int32s, expected: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A unit vector for each item, of how much more than by chance each other item joins it."""
+    excess = np.maximum(0, (pairs - expected) / np.sqrt(expected + 1) - NOISE)
+    np.fill_diagonal(excess, 0)
+    return excess / np.maximum(np.linalg.norm(excess, axis=1, keepdims=True), 1e-12)
+
+
+def mine_substitutes(
+    data: Any,
+    *,
+    min_support: Share | None = None,
+    min_count: int | None = None,
+    significance: Share = 0.05,
+    min_similarity: Share = 0.2,
+    **run: Unpack[RunOptions],
+) -> Substitutes:
+    """Find frequent items that meet significantly less than by chance, yet go with the same others.
+
+    The test is Fisher's, corrected for all pairs of frequent items (Bonferroni). The most similar
+    pairs come first.
+    """
+    with Job.start(**run).running():
+        database = (baskets := as_transactions(data)).database
+        n_rows, threshold = len(baskets), minimum_count(len(baskets), min_support, min_count)
+        level = float(share("significance", significance))
+        least_similar = float(share("min_similarity", min_similarity, allow_zero=True))
+        counts = database.counts[: database.n_frequent(threshold)]
+        log_tests = math.log(max(1, math.comb(len(counts), 2)))
+        # An item too rare to be significant even if it never met the commonest one needs no row.
+        apart = Table.of(
+            counts, counts, np.full(len(counts), n_rows - counts.max(initial=0)), n_rows
+        )
+        possible = (apart.a > apart.c) | (
+            log_p_value(Table.of(np.minimum(apart.a, apart.c), apart.a, apart.c, n_rows))
+            + log_tests
+            <= math.log(level)
+        )
+        n_first = int(np.flatnonzero(possible).max(initial=-1)) + 1
+        try:
+            require_memory(BYTES_PER_PAIR * n_first * len(counts))
+        except TooManyPatternsError as error:
+            raise TooManyPatternsError(
+                f"{error} Raise {option('min_support')}: {len(counts):,} items are frequent."
+            ) from None
+        pairs, expected = (
+            _pair_counts(database, n_first, len(counts)),
+            np.outer(counts[:n_first], counts) / max(1, n_rows),
+        )
+        one, other = np.nonzero(np.triu(pairs < expected, 1)[:, :n_first])
+        met = pairs[one, other]
+        log_p = log_tests + log_p_value(
+            Table.of(counts[one] - met, counts[one], n_rows - counts[other], n_rows)
+        )
+        company = _company(pairs, expected)
+        similarity = np.minimum(1, (company @ company.T)[one, other])
+        codes = np.sort(database.codes[np.column_stack([one, other])], axis=1)
+        stored: dict[str, Column] = {
+            "items": Lists.of_lengths(np.full(len(one), 2), codes.ravel()),
+            "count": met,
+            "expected": expected[one, other],
+            "similarity": similarity,
+            "p_corrected": np.exp(np.minimum(log_p, 0)),
+        }
+        found = Substitutes(stored, baskets.labels, n_rows, {"min_count": threshold})
+        return found[(log_p <= math.log(level)) & (similarity >= least_similar)].sort("similarity")

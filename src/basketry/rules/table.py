@@ -1,0 +1,286 @@
+"""`Rules`: a table of association rules."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basketry import display
+from basketry.engine import recount
+from basketry.engine.job import Job, RunOptions
+from basketry.engine.lists import Flags, Int64s, Lists
+from basketry.engine.thresholds import Share, minimum_count, real_number, share, whole_number
+from basketry.errors import BasketryError, check_choice, option, plural
+from basketry.itemsets import lists_matching
+from basketry.labels import Selection, listed
+from basketry.results import Column, Result
+from basketry.rules.measures import MEASURES, Table, log_p_value, measure
+from basketry.rules.significance import CORRECTIONS, Corrections
+from basketry.rules.taxonomy import Taxonomy, TaxonomySource, is_category
+from basketry.transactions import Transactions, as_transactions
+
+if TYPE_CHECKING:
+    from basketry.rules.recommend import Recommendations, Recommender
+
+USUAL_MEASURES = ("support", "confidence", "lift")
+ALL_MEASURES = (*MEASURES, *CORRECTIONS.values())
+COUNTS = ("count", "antecedent_count", "consequent_count")
+SIDES = {
+    "antecedent": ("antecedent", "antecedent_not"),
+    "consequent": ("consequent", "consequent_not", "consequent_any"),
+}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Rules(Result):
+    """Columns: `antecedent`, `consequent`, `count`, `support`, `confidence`, `lift`,
+    `antecedent_count` and `consequent_count`.
+
+    Any other measure can be read by name, and `with_measures` adds it to the columns. With
+    negation or disjunction there are also `antecedent_not`, `consequent_not` and `consequent_any`.
+    """
+
+    list_columns = ("antecedent", "consequent")
+    optional_lists = ("antecedent_not", "consequent_not", "consequent_any")
+    number_columns = (*COUNTS, *CORRECTIONS.values())
+    required_numbers = COUNTS
+    smaller_is_better = ("p_value", *CORRECTIONS.values())
+
+    measures: tuple[str, ...] = ()
+    """The columns beyond the usual ones."""
+    corrections: Corrections | None = None
+
+    @classmethod
+    def restored(cls, saved_columns: list[str], *fields: Any) -> Self:
+        extra = tuple(n for n in saved_columns if n in ALL_MEASURES and n not in USUAL_MEASURES)
+        return replace(cls(*fields), measures=extra)
+
+    @property
+    def columns(self) -> list[str]:
+        lists = [name for side in SIDES.values() for name in side if name in self.stored]
+        return [*lists, "count", *USUAL_MEASURES, *self.measures, *COUNTS[1:]]
+
+    def with_measures(self, *names: str) -> Self:
+        """The same rules with these measures, or `"all"`, among their columns."""
+        names = ALL_MEASURES if "all" in names else names
+        for name in names:
+            check_choice("measures", name, ALL_MEASURES)
+        extra = (name for name in (*self.measures, *names) if name not in USUAL_MEASURES)
+        return replace(self, measures=tuple(dict.fromkeys(extra)))
+
+    def contingency(self) -> Table:
+        both, antecedent, consequent = map(self.numbers, COUNTS)
+        return Table.of(both, antecedent, consequent, self.n_transactions)
+
+    def lengths(self) -> Int64s:
+        return np.sum([self.lists(name).lengths for name in self.list_names], axis=0)
+
+    def _computed(self, name: str) -> NDArray[Any] | None:
+        if name in MEASURES:
+            return measure(name, self.contingency())
+        if name in CORRECTIONS.values():
+            if self.corrections is None:
+                raise BasketryError(
+                    f"{name} depends on the search that found these rules, and was not saved with "
+                    f"them. Mine them with {option('measures', [name])}."
+                )
+            return self.corrections.adjust(name, log_p_value(self.contingency()), self.lengths())
+        return self.lengths() if name == "length" else None
+
+    def known_columns(self) -> list[str]:
+        return list(dict.fromkeys([*self.columns, *ALL_MEASURES, "length"]))
+
+    def headline(self, n_rows: int) -> str:
+        return f"{plural(n_rows, 'rule')} {self._setting()}"
+
+    def shown_rows(self, n_rows: int) -> list[list[str]]:
+        names = ["count", *USUAL_MEASURES, *self.measures]
+        rows = [["if", "then", *names]]
+        for rule in self[:n_rows]:
+            fields = rule._asdict()
+            sides = [_phrase(*(fields.get(name, ()) for name in side)) for side in SIDES.values()]
+            rows.append([*sides, *(display.cell(name, fields[name]) for name in names)])
+        return rows
+
+    def filter(
+        self,
+        *,
+        min_support: Share | None = None,
+        min_count: int | None = None,
+        min_confidence: Share | None = None,
+        min_lift: float | None = None,
+        max_length: int | None = None,
+        antecedent_all_of: Selection = None,
+        antecedent_none_of: Selection = None,
+        consequent_all_of: Selection = None,
+        consequent_none_of: Selection = None,
+        any_of: Selection = None,
+        none_of: Selection = None,
+    ) -> Self:
+        """The rules that meet every condition given. `any_of` and `none_of` look at both sides."""
+        keep = np.ones(len(self), np.bool_)
+        for names, conditions in [
+            (["antecedent"], (antecedent_all_of, None, None)),
+            (["consequent"], (consequent_all_of, None, None)),
+            (SIDES["antecedent"], (None, None, antecedent_none_of)),
+            (SIDES["consequent"], (None, None, consequent_none_of)),
+            (self.list_names, (None, any_of, none_of)),
+        ]:
+            if any(map(listed, conditions)):
+                named = Lists.side_by_side([self.lists(n) for n in names if n in self.stored])
+                keep &= lists_matching(named, self.labels, *conditions)
+        if min_support is not None or min_count is not None:
+            keep &= self.numbers("count") >= minimum_count(
+                self.n_transactions, min_support, min_count
+            )
+        # Each measure is one correctly rounded division, so a value on the threshold equals it.
+        if min_confidence is not None:
+            keep &= self.numbers("confidence") >= float(
+                share("min_confidence", min_confidence, allow_zero=True)
+            )
+        if min_lift is not None:
+            keep &= self.numbers("lift") >= real_number("min_lift", min_lift)
+        if max_length is not None:
+            keep &= self.lengths() <= whole_number("max_length", max_length, least=1)
+        return self[keep]
+
+    def significant(self, level: Share = 0.05, *, correction: str = "holm") -> Self:
+        """The rules whose corrected p-value is at most `level`. `correction` is holm or bh."""
+        check_choice("correction", correction, CORRECTIONS)
+        column = CORRECTIONS[correction]
+        values = self.numbers(column)
+        scored = replace(self.with_measures(column), stored=self.stored | {column: values})
+        return scored[values <= float(share("significance", level))]
+
+    def recount(
+        self, data: Any, *, taxonomy: TaxonomySource | None = None, **run: Unpack[RunOptions]
+    ) -> Self:
+        """Score the same rules on other baskets, such as a hold-out set.
+
+        `antecedent_count` is then how often a rule fires and `count` how often it is right.
+        Corrected p-values are over these rules alone, which is sound if the data is new.
+        """
+        with Job.start(**run).running():
+            baskets = self.comparable(data, taxonomy)
+            items = baskets.items_for(self.labels)
+            antecedent, consequent = (self.literals(side) for side in SIDES)
+            a, c, both = (
+                recount.count_literals(baskets.database, lists, items)
+                for lists in (antecedent, consequent, Lists.side_by_side([antecedent, consequent]))
+            )
+        if "consequent_any" in self.stored:  # what was counted there is "none of them"
+            is_any = self.lists("consequent_any").lengths > 0
+            both, c = np.where(is_any, a - both, both), np.where(is_any, len(baskets) - c, c)
+        stored: dict[str, Column] = {name: self.stored[name] for name in self.list_names}
+        stored |= dict(zip(COUNTS, (both, a, c), strict=True))
+        origin = {key: value for key, value in self.origin.items() if key == "taxonomy"}
+        scored = replace(self, stored=stored, n_transactions=len(baskets), origin=origin, notes=())
+        return scored.corrected_by(lambda longest: [-np.log(max(1, len(scored)))] * (longest + 1))
+
+    def corrected_by(self, log_shares: Callable[[int], list[float]]) -> Self:
+        """Set each length's share of the error rate, given as a function of the longest length."""
+        corrections = Corrections(
+            lambda: np.array(log_shares(int(self.lengths().max(initial=0)))),
+            lambda: (log_p_value(self.contingency()), self.lengths()),
+        )
+        return replace(self, corrections=corrections)
+
+    def supporting(
+        self, position: int, data: Any, *, taxonomy: TaxonomySource | None = None
+    ) -> Transactions:
+        """The baskets in which the rule at this position fires and is right."""
+        return self._baskets_where(position, data, taxonomy, is_right=True)
+
+    def contradicting(
+        self, position: int, data: Any, *, taxonomy: TaxonomySource | None = None
+    ) -> Transactions:
+        """The baskets in which the rule at this position fires and is wrong."""
+        return self._baskets_where(position, data, taxonomy, is_right=False)
+
+    def recommend(
+        self,
+        baskets: Any,
+        *,
+        top: int = 5,
+        by: str = "confidence",
+        min_lift: float | None = None,
+        taxonomy: TaxonomySource | None = None,
+        **run: Unpack[RunOptions],
+    ) -> "Recommendations":
+        """Suggest items that a basket lacks, each with the best rule for it.
+
+        Args:
+            baskets: One basket as a list of labels, or several in any form of `Transactions`.
+            top: The most suggestions for a basket.
+            by: The measure that ranks the rules.
+            min_lift: Use rules with at least this lift. By default it must be above 1.
+            taxonomy: Needed only for multi-level rules that were loaded from a text file.
+        """
+        from basketry.rules.recommend import Recommender, as_batch
+
+        with Job.start(**run).running():
+            if (by, min_lift) not in self._recommenders:
+                self._recommenders[by, min_lift] = Recommender(self, by, min_lift)
+            batch = self.comparable(as_batch(baskets), taxonomy)
+            return self._recommenders[by, min_lift].recommend(
+                batch, whole_number("top", top, least=1)
+            )
+
+    @cached_property
+    def _recommenders(self) -> dict[tuple[str, float | None], "Recommender"]:
+        return {}
+
+    def literals(self, side: str) -> Lists:
+        """A side's conditions: a code for a present item, and the number of labels more if absent."""
+        present, *absent = (self.lists(name) for name in SIDES[side] if name in self.stored)
+        shifted = [
+            Lists(lists.starts, lists.codes + np.int32(len(self.labels))) for lists in absent
+        ]
+        return Lists.side_by_side([present, *shifted])
+
+    def comparable(self, data: Any, taxonomy: TaxonomySource | None) -> Transactions:
+        """The baskets, with categories in them if these rules speak of categories."""
+        baskets = as_transactions(data)
+        if taxonomy is not None:
+            return Taxonomy.of(taxonomy).extend(baskets)
+        if "taxonomy" in self.origin:
+            return Taxonomy(self.origin["taxonomy"]).extend(baskets)
+        if not self.origin and any(map(is_category, self.labels.objects)):
+            raise BasketryError(f"these rules name categories: give their {option('taxonomy')}.")
+        return baskets
+
+    def _baskets_where(
+        self, position: int, data: Any, taxonomy: TaxonomySource | None, is_right: bool
+    ) -> Transactions:
+        original = as_transactions(data)
+        baskets, rule = self.comparable(original, taxonomy), self[position]._asdict()
+
+        def rows_with(name: str) -> list[Flags]:
+            known = baskets.labels.find
+            return [
+                baskets.matches(all_of=[x]) if known(x) is not None else nowhere
+                for x in rule.get(name, ())
+            ]
+
+        def meets(side: str) -> Flags:
+            return np.all(
+                [~nowhere, *rows_with(side), *(~r for r in rows_with(f"{side}_not"))], axis=0
+            )
+
+        nowhere, alternatives = np.zeros(len(baskets), np.bool_), "consequent_any"
+        holds = (
+            np.any(rows_with(alternatives), axis=0)
+            if rule.get(alternatives)
+            else meets("consequent")
+        )
+        return original.take(np.flatnonzero(meets("antecedent") & (holds == is_right)))
+
+
+def _phrase(
+    present: tuple[Any, ...], absent: tuple[Any, ...], alternatives: tuple[Any, ...] = ()
+) -> str:
+    either = [" or ".join(map(str, alternatives))] if alternatives else []
+    return display.cell("", [*present, *(f"not {label}" for label in absent), *either])

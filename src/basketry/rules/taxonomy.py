@@ -1,0 +1,86 @@
+"""Categories of items, added to baskets as items of their own."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from basketry import arrays
+from basketry.engine.database import Database
+from basketry.engine.lists import Int32s, Lists
+from basketry.errors import BasketryError, option
+from basketry.io.item_tables import rows_by_item
+from basketry.io.reading import Reading
+from basketry.labels import Labels, listed
+from basketry.transactions import Transactions
+
+TaxonomySource = Mapping[Any, Any] | str | os.PathLike[str]
+_CATEGORY = re.compile(r" \[level \d+\]$")
+
+
+def is_category(label: Any) -> bool:
+    return isinstance(label, str) and _CATEGORY.search(label) is not None
+
+
+@dataclass(frozen=True)
+class Taxonomy:
+    ancestors: dict[str, list[str]]
+    """Each item's categories, nearest first. Their labels end in their level, as `fruit [level 1]`,
+    which keeps them apart from items and from other levels' categories of the same name."""
+
+    @staticmethod
+    def of(source: TaxonomySource) -> "Taxonomy":
+        """From a mapping or a file of items and their categories, nearest first."""
+        rows = rows_by_item(source) if isinstance(source, str | os.PathLike) else dict(source)
+        return Taxonomy(
+            {
+                str(item): [
+                    f"{name} [level {level}]"
+                    for level, name in enumerate(listed(names), 1)
+                    if name not in (None, "")
+                ]
+                for item, names in rows.items()
+            }
+        )
+
+    def extend(self, baskets: Transactions) -> Transactions:
+        """The baskets with their items' categories in them. All labels become text."""
+        lines = [
+            [str(label), *self.ancestors.get(str(label), [])] for label in baskets.labels.objects
+        ]
+        if clash := next((line[0] for line in lines if is_category(line[0])), None):
+            raise BasketryError(
+                f"the item {clash!r} is named like a category of the {option('taxonomy')}."
+            )
+        names = arrays.texts([name for line in lines for name in line])
+        labels, codes = Labels.of(np.arange(len(names), dtype=np.int32), names)
+        rows = baskets.database.coded_rows()
+        expanded = Lists.of_lengths(np.array([len(line) for line in lines], np.int64), codes).take(
+            rows.codes
+        )
+        database = Database.build(Lists(expanded.starts[rows.starts], expanded.codes), len(labels))
+        return Transactions.of(Reading(database, labels, baskets.keys, baskets.layout, []))
+
+    def lineage(self, extended: Transactions) -> Int32s:
+        """For each item of extended baskets a row of its ancestors, padded with -1."""
+        items = dict(
+            zip(extended.labels.objects, extended.database.items_by_code.tolist(), strict=True)
+        )
+        above: dict[int, set[int]] = {}
+        for label, categories in self.ancestors.items():
+            line = [items[name] for name in [label, *categories]] if label in items else []
+            for depth, item in enumerate(line):
+                above.setdefault(item, set()).update(line[depth + 1 :])
+        width = max(map(len, above.values()), default=0)
+        if width == 0 and items:
+            example = extended.labels.objects[0]
+            raise BasketryError(
+                f"the {option('taxonomy')} gives no category for any item, such as {example!r}."
+            )
+        table = np.full((len(items), width), -1, np.int32)
+        for item, ancestors in above.items():
+            table[item, : len(ancestors)] = sorted(ancestors)
+        return table
