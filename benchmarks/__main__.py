@@ -6,7 +6,7 @@ import os
 # Idle linear-algebra threads spin, and would take a core from whichever side is being timed.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-from benchmarks import harness, itemsets, reading, summary
+from benchmarks import harness, itemsets, reading, rules, summary
 
 SUITES = {
     "summarize": summary.summarize,
@@ -18,6 +18,8 @@ SUITES = {
     "scale": itemsets.scale,
     "read": reading.order_lines,
     "fimi": reading.fimi,
+    "rules": rules.finding,
+    "using-rules": rules.using,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -19,6 +19,7 @@ DATA = Path(os.environ.get("BASKETRY_DATA", ROOT.parent / "shared" / "data"))
 THREADS = 2
 CAP_SECONDS = 60.0
 REPEAT_SECONDS = 1.0
+ONE_RUN_SECONDS = 10.0
 MOST_REPEATS = 15
 PEER_BYTES = 16 << 30
 ONLY: list[str] = []
@@ -58,6 +59,13 @@ def _peak_megabytes() -> float:
     )
 
 
+def _wants_another(times: list[float]) -> bool:
+    """A first run pays for fresh memory, so all but long runs are repeated, on either side."""
+    if len(times) < 2:
+        return sum(times) < ONE_RUN_SECONDS
+    return sum(times) < REPEAT_SECONDS and len(times) < MOST_REPEATS
+
+
 def _child(
     prepare: Callable[[], Callable[[], Any]], answer: Callable[[Any], Any], pipe: Any
 ) -> None:
@@ -66,7 +74,7 @@ def _child(
     run = prepare()
     pipe.send("ready")
     times: list[float] = []
-    while sum(times) < REPEAT_SECONDS and len(times) < MOST_REPEATS:
+    while _wants_another(times):
         start = time.perf_counter()
         result = run()
         times.append(time.perf_counter() - start)
@@ -105,7 +113,7 @@ def fastest(
     """A peer that is clearly slower than the best so far is cut off."""
     best_name, best = "none in time", Timing(CAP_SECONDS)
     for name, prepare in peers.items():
-        timing = measure(prepare, answer, min(CAP_SECONDS, 2 * best.seconds + 1))
+        timing = measure(prepare, answer, min(CAP_SECONDS, 1.5 * best.seconds + 0.5))
         if timing.answer is not None and timing.seconds < best.seconds:
             best_name, best = name, timing
     return best_name, best

@@ -41,7 +41,7 @@ def _total(spectrum):
 
 
 @cache
-def _pyfim_reading(name):
+def pyfim_reading(name):
     return measure(partial(pyfim, "fpgrowth", name, 2**31 - 1, report="#")).seconds
 
 
@@ -52,7 +52,7 @@ def pyfim_counting(name, min_count, kind, algorithms=("fpgrowth", "eclat")):
         a: partial(pyfim, a, name, min_count, target=TARGETS[kind], report="#") for a in algorithms
     }
     best = fastest(peers, _total)[1]
-    return Timing(best.seconds - _pyfim_reading(name), best.answer, best.megabytes)
+    return Timing(best.seconds - pyfim_reading(name), best.answer, best.megabytes)
 
 
 def count():
@@ -95,7 +95,7 @@ def _basketry(name, min_count):
     return partial(bk.mine_itemsets, baskets, min_count=min_count, threads=THREADS)
 
 
-def _one_hot(baskets, sparse):
+def one_hot(baskets, sparse):
     import pandas as pd
     from mlxtend.preprocessing import TransactionEncoder
 
@@ -109,7 +109,7 @@ def mlxtend(name, min_count):
 
     baskets = lists_of(name)
     sparse = len(Counter(item for basket in baskets for item in basket)) > 1000
-    return lambda: fpgrowth(_one_hot(baskets, sparse), (min_count - 0.5) / len(baskets))
+    return lambda: fpgrowth(one_hot(baskets, sparse), (min_count - 0.5) / len(baskets))
 
 
 def _rusket(algorithm, name, min_count):

@@ -53,6 +53,7 @@ def _five_item_queries(name, min_count, jointly_frequent):
         else [list(summary.item_counts)[:60]]
     )
     picks = [rng.sample(rng.choice(pools), 5) for _ in range(200)]
+    summary.bounds(all_of=list(summary.item_counts)[-2:])  # loads the kernel for bounds
     return lambda: [summary.bounds(all_of=p[:2], any_of=p[2:4], none_of=p[4:]) for p in picks]
 
 

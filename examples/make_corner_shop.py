@@ -5,10 +5,11 @@ import datetime
 import random
 from pathlib import Path
 
+HOT_DRINK = "tea or coffee, as the shopper prefers"
 TRIPS = {
     "breakfast": (30, {"bread": 0.8, "butter": 0.55, "milk": 0.6, "eggs": 0.5, "jam": 0.3}),
-    "tea time": (20, {"tea": 0.85, "scones": 0.5, "cake": 0.4, "milk": 0.5, "jam": 0.3}),
-    "coffee break": (20, {"coffee": 0.9, "cake": 0.4, "croissant": 0.45, "milk": 0.4}),
+    "afternoon break": (20, {HOT_DRINK: 0.85, "scones": 0.5, "cake": 0.4, "milk": 0.5, "jam": 0.3}),
+    "morning break": (20, {HOT_DRINK: 0.9, "cake": 0.4, "croissant": 0.45, "milk": 0.4}),
     "pasta night": (
         18,
         {"pasta": 0.9, "tomatoes": 0.7, "basil": 0.4, "parmesan": 0.5, "red wine": 0.35},
@@ -30,7 +31,8 @@ def shop(rng: random.Random) -> list[str]:
     weights, lists = zip(*TRIPS.values(), strict=True)
     wanted = [*rng.choices(lists, weights, k=rng.choice([1, 1, 2])), IMPULSES]
     items = [item for odds in wanted for item, chance in odds.items() if rng.random() < chance]
-    return list(dict.fromkeys(items)) or shop(rng)
+    drink = rng.choice(["tea", "coffee"])
+    return list(dict.fromkeys(drink if item == HOT_DRINK else item for item in items)) or shop(rng)
 
 
 def main() -> None:

@@ -73,9 +73,7 @@ def test_fishers_test_over_its_whole_range(n):
     near = a * c // n + rng.integers(-3, 4, 200) * int(1 + math.sqrt(n) / 4)
     both = np.clip(near, np.maximum(0, a + c - n), np.minimum(a, c))
     expected = stats.hypergeom.sf(both - 1, n, a, c)
-    assert measure("p_value", Table.of(both, a, c, n)) == pytest.approx(
-        expected, rel=1e-6, abs=1e-300
-    )
+    assert measure("p_value", Table(both, a, c, n)) == pytest.approx(expected, rel=1e-6, abs=1e-300)
 
 
 def test_a_known_table():

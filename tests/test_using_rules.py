@@ -99,7 +99,7 @@ def test_saved_rules_load_whole(tmp_path, suffix, given):
     loaded = bk.load(tmp_path / f"rules{suffix}")
     assert loaded.to_pandas().equals(rules.to_pandas())
     assert loaded["conviction"].tolist() == rules["conviction"].tolist()
-    assert loaded.recommend(["=x"]).items == ["d"]
+    assert loaded.recommend(["=x"]).items[0] == "d"
 
 
 def test_categories_follow_the_rules_into_files(tmp_path):

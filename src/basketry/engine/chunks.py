@@ -11,7 +11,13 @@ from numpy.typing import NDArray
 
 from basketry.engine.lists import Int32s, Int64s, Lists, starts_from
 from basketry.engine.threads import run_all
-from basketry.kernels.output import copy_segments, sum_segments
+from basketry.kernels.output import (
+    ColumnCopy,
+    copy_column,
+    copy_segments,
+    measure_column,
+    sum_segments,
+)
 
 
 @dataclass(frozen=True)
@@ -97,6 +103,43 @@ class _Merger:
             )
         return starts
 
+    def plan_column(self, step: int, column: int) -> Found:
+        sizes = [np.empty(len(chunk.tickets), np.int64) for chunk in self.chunks]
+        measures = [
+            partial(
+                measure_column,
+                chunk.buffer.lengths,
+                chunk.pattern_starts,
+                len(own),
+                step,
+                column,
+                own,
+            )
+            for chunk, own in zip(self.chunks, sizes, strict=True)
+        ]
+        run_all(measures, self.n_patterns // step)
+        item_places, n_items = self._places(list(map(starts_from, sizes)))
+        n_rows, item_type = self.n_patterns // step, self.chunks[0].buffer.items.dtype
+        lists, counts = (
+            Lists(np.empty(n_rows + 1, np.int64), np.empty(n_items, item_type)),
+            np.empty(n_rows, np.int32),
+        )
+        lists.starts[-1] = n_items
+        for chunk, rows, items in zip(self.chunks, self.pattern_places, item_places, strict=True):
+            copy = ColumnCopy(
+                **vars(chunk.buffer),
+                step=step,
+                column=column,
+                width=item_type.itemsize,
+                n_segments=len(rows),
+                pattern_starts=chunk.pattern_starts,
+                item_starts=chunk.item_starts,
+                row_places=rows // step,
+                item_places=items,
+            )
+            self.steps.append(partial(copy_column, copy, lists.starts, counts, lists.packed))
+        return Found(lists, counts)
+
     def run(self) -> None:
         run_all(self.steps, self.n_patterns + self.n_items // 4)
 
@@ -120,3 +163,11 @@ def merge(chunks: Sequence[Chunk]) -> Found:
     )
     merger.run()
     return found
+
+
+def merge_columns(chunks: Sequence[Chunk], step: int) -> list[Found]:
+    """Where every `step` patterns form a row, a result for each of its columns."""
+    merger = _Merger(chunks)
+    columns = [merger.plan_column(step, column) for column in range(step)]
+    merger.run()
+    return columns

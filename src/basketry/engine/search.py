@@ -241,4 +241,4 @@ def _collect(query: Query, mode: int) -> list[Chunk]:
 def stream(query: Query) -> Iterator[Found]:
     count_ahead(query, in_memory=False)
     with _Plan(query, SETS).team(current_job().max_patterns) as team:
-        yield from team.stream()
+        yield from map(merge, team.stream())

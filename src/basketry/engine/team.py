@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from basketry.engine.chunks import Chunk, Found, Records, merge
+from basketry.engine.chunks import Chunk, Records
 from basketry.engine.job import current_job
 from basketry.engine.memory import out_of_memory, require_memory
 from basketry.engine.threads import POLL_SECONDS
@@ -112,7 +112,7 @@ class Team:
             worker.chunks.clear()
         return chunks
 
-    def stream(self) -> Iterator[Found]:
+    def stream(self) -> Iterator[list[Chunk]]:
         """The same patterns in the same order, a batch at a time, in bounded memory."""
         self._backlog = 2
         pattern_bytes = 4 * (2 + ITEMS_PER_PATTERN)
@@ -126,7 +126,7 @@ class Team:
                 self._changed.notify_all()
             if not ready:
                 return
-            yield merge(ready)
+            yield ready
 
     def _take_ready(self) -> list[Chunk]:
         """The segments that no worker can still write anything before."""

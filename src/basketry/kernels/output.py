@@ -128,3 +128,51 @@ def sum_segments(
         for pattern in range(starts[segment], starts[segment + 1]):
             out[pattern] = total
             total += lengths[pattern]
+
+
+@kernel
+def measure_column(
+    lengths: Int32s, starts: Int64s, n_segments: int, step: int, column: int, sizes: Int64s
+) -> None:
+    """Where every `step` patterns form a row: each segment's number of items in one column."""
+    for segment in range(n_segments):
+        total = 0
+        for pattern in range(starts[segment] + column, starts[segment + 1], step):
+            total += lengths[pattern]
+        sizes[segment] = total
+
+
+class ColumnCopy(Struct):
+    """One column of a chunk, and where its segments go in the merged column."""
+
+    step: int
+    column: int
+    width: int
+    lengths: Int32s
+    counts: Int32s
+    items: Bytes
+    n_segments: int
+    pattern_starts: Int64s
+    item_starts: Int64s
+    row_places: Int64s
+    item_places: Int64s
+
+
+@kernel
+def copy_column(copy: ColumnCopy, starts: Int64s, counts: Int32s, items: Bytes) -> None:
+    step, width, lengths = copy.step, copy.width, copy.lengths
+    for segment in range(copy.n_segments):
+        row, place, source = (
+            copy.row_places[segment],
+            copy.item_places[segment],
+            copy.item_starts[segment],
+        )
+        for first in range(copy.pattern_starts[segment], copy.pattern_starts[segment + 1], step):
+            for column in range(step):
+                length = lengths[first + column]
+                if column == copy.column:
+                    starts[row], counts[row] = place, copy.counts[first + column]
+                    copy_bytes(items + width * place, copy.items + width * source, width * length)
+                    place += length
+                source += length
+            row += 1

@@ -18,16 +18,15 @@ TABLES_PER_STEP = 1 << 15
 
 @dataclass(frozen=True)
 class Table:
-    """Baskets with both sides, with the antecedent, with the consequent, and in all (64-bit)."""
+    """Baskets with both sides, with the antecedent, with the consequent, and in all.
+
+    Formulas get their counts in 64 bits, so products are exact.
+    """
 
     both: Numbers
     a: Numbers
     c: Numbers
     n: int
-
-    @staticmethod
-    def of(both: Numbers, a: Numbers, c: Numbers, n: int) -> "Table":
-        return Table(both.astype(np.int64), a.astype(np.int64), c.astype(np.int64), n)
 
     @property
     def cells(self) -> tuple[Numbers, Numbers, Numbers, Numbers]:
@@ -69,17 +68,9 @@ def _interval_end(ratio: Callable[..., tuple[Numbers, Numbers]], sign: int, t: T
     return value * np.exp(sign * Z_95 * np.sqrt(variance))
 
 
-def log_p_value(t: Table) -> Numbers:
-    """As a log, since corrections multiply values that are too small for a float."""
+def _log_p_value(t: Table) -> Numbers:
     logs = np.empty(len(t.both))
-
-    def test(start: int) -> None:
-        part = logs[start : start + TABLES_PER_STEP]
-        log_p_values(t.both[start:], t.a[start:], t.c[start:], len(part), t.n, part)
-
-    run_all(
-        [partial(test, start) for start in range(0, len(logs), TABLES_PER_STEP)], 100 * len(logs)
-    )
+    log_p_values(t.both, t.a, t.c, len(logs), t.n, logs)
     return np.minimum(logs, 0)
 
 
@@ -104,11 +95,29 @@ MEASURES: dict[str, Callable[[Table], Numbers]] = {
     "relative_risk": lambda t: _relative_risk(t.cells)[0],
     "relative_risk_low": partial(_interval_end, _relative_risk, -1),
     "relative_risk_high": partial(_interval_end, _relative_risk, 1),
-    "p_value": lambda t: np.exp(log_p_value(t)),
+    "p_value": lambda t: np.exp(_log_p_value(t)),
 }
+
+
+def _apply(formula: Callable[[Table], Numbers], table: Table) -> Numbers:
+    """A slice at a time, which keeps the formula's temporary arrays in cache."""
+    values = np.empty(len(table.both))
+
+    def fill(start: int) -> None:
+        rows = slice(start, start + TABLES_PER_STEP)
+        wide = (np.ascontiguousarray(x[rows], np.int64) for x in (table.both, table.a, table.c))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            values[rows] = formula(Table(next(wide), next(wide), next(wide), table.n))
+
+    run_all([partial(fill, start) for start in range(0, len(values), TABLES_PER_STEP)], len(values))
+    return values
 
 
 def measure(name: str, table: Table) -> Numbers:
     """Division by zero gives infinity, or NaN for 0/0: the measure is then undefined."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return MEASURES[name](table)
+    return _apply(MEASURES[name], table)
+
+
+def log_p_value(table: Table) -> Numbers:
+    """As a log, since corrections multiply values that are too small for a float."""
+    return _apply(_log_p_value, table)

@@ -10,7 +10,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from basketry.engine.advice import advising
-from basketry.engine.chunks import Found, merge
+from basketry.engine.chunks import Chunk, merge_columns
 from basketry.engine.job import MAX_PATTERNS, RunOptions, current_job, start_job
 from basketry.engine.lists import Int32s
 from basketry.engine.memory import out_of_memory
@@ -102,7 +102,7 @@ def mine_rules(
         shape = plan.shape_from(options, source.items, source.min_count, confidence, lift)
         source.check(shape)
         columns = [*listed(measures), *[by] * (k is not None and by != "count")]
-        empty = source.rules_from(merge([]), shape).with_measures(*columns)
+        empty = source.rules_from([], shape).with_measures(*columns)
         needs_all = level is not None or set(empty.measures) & set(CORRECTIONS.values())
         with _advising(shape):
             if k is None or needs_all:
@@ -218,13 +218,11 @@ class _Source:
         with advising(query, can_reshape=False):
             return plan.material_from_data(query, shape)
 
-    def rules_from(self, found: Found, shape: Shape) -> Rules:
-        step = EXTENDED_RECORDS if shape.is_extended else PLAIN_RECORDS
-        stored: dict[str, Column] = {
-            name: found.lists.take(np.arange(at, len(found.counts), step))
-            for at, name in enumerate(_LISTS if shape.is_extended else _LISTS[:2])
-        }
-        stored |= {name: found.counts[at::step].copy() for at, name in enumerate(_COUNTS)}
+    def rules_from(self, chunks: list[Chunk], shape: Shape) -> Rules:
+        columns = merge_columns(chunks, EXTENDED_RECORDS if shape.is_extended else PLAIN_RECORDS)
+        lists = zip(_LISTS if shape.is_extended else _LISTS[:2], columns, strict=False)
+        stored: dict[str, Column] = {name: found.lists for name, found in lists}
+        stored |= {name: found.counts for name, found in zip(_COUNTS, columns, strict=False)}
         return Rules(stored, self.items.labels, self.items.n_rows, self.origin)
 
     def why_no_rules(self, n_tested: int) -> str:
@@ -241,7 +239,7 @@ def _collect(source: _Source, shape: Shape) -> Rules:
         with plan.rule_team(
             source.material(part), source.items, part, source.lineage, limit
         ) as team:
-            parts.append(source.rules_from(merge(team.collect()), part))
+            parts.append(source.rules_from(team.collect(), part))
         if limit is not None and sum(map(len, parts)) > limit:
             raise too_many(limit)
     return parts[0] if len(parts) == 1 else concatenate(parts)
@@ -249,13 +247,13 @@ def _collect(source: _Source, shape: Shape) -> Rules:
 
 def _keep_best(source: _Source, shape: Shape, k: int, by: str) -> Rules:
     """Only the best so far are held, so the limit is on those."""
-    limit, kept = current_job().max_patterns, [source.rules_from(merge([]), shape)]
+    limit, kept = current_job().max_patterns, [source.rules_from([], shape)]
     for part in shape.for_each_target():
         with plan.rule_team(
             source.material(part), source.items, part, source.lineage, None
         ) as team:
-            for found in team.stream():
-                kept.append(source.rules_from(found, part).best(k, by))
+            for chunks in team.stream():
+                kept.append(source.rules_from(chunks, part).best(k, by))
                 if sum(map(len, kept)) > 2 * k:
                     kept = [concatenate(kept).best(k, by)]
                 if limit is not None and min(k, sum(map(len, kept))) > limit:

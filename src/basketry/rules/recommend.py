@@ -71,7 +71,7 @@ class Recommender:
 
     def __init__(self, rules: Rules, by: str, min_lift: float | None) -> None:
         usable = (
-            rules.contingency().excess > 0
+            rules.numbers("leverage") > 0
             if min_lift is None
             else rules.numbers("lift") >= real_number("min_lift", min_lift)
         )

@@ -84,12 +84,9 @@ def mine_substitutes(
         counts = database.counts[: database.n_frequent(threshold)]
         log_tests = math.log(max(1, math.comb(len(counts), 2)))
         # An item too rare to be significant even if it never met the commonest one needs no row.
-        apart = Table.of(
-            counts, counts, np.full(len(counts), n_rows - counts.max(initial=0)), n_rows
-        )
+        apart = Table(counts, counts, np.full(len(counts), n_rows - counts.max(initial=0)), n_rows)
         possible = (apart.a > apart.c) | (
-            log_p_value(Table.of(np.minimum(apart.a, apart.c), apart.a, apart.c, n_rows))
-            + log_tests
+            log_p_value(Table(np.minimum(apart.a, apart.c), apart.a, apart.c, n_rows)) + log_tests
             <= math.log(level)
         )
         n_first = int(np.flatnonzero(possible).max(initial=-1)) + 1
@@ -106,7 +103,7 @@ def mine_substitutes(
         one, other = np.nonzero(np.triu(pairs < expected, 1)[:, :n_first])
         met = pairs[one, other]
         log_p = log_tests + log_p_value(
-            Table.of(counts[one] - met, counts[one], n_rows - counts[other], n_rows)
+            Table(counts[one] - met, counts[one], n_rows - counts[other], n_rows)
         )
         company = _company(pairs, expected)
         similarity = np.minimum(1, (company @ company.T)[one, other])

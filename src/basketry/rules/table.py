@@ -73,7 +73,7 @@ class Rules(Result):
 
     def contingency(self) -> Table:
         both, antecedent, consequent = map(self.numbers, COUNTS)
-        return Table.of(both, antecedent, consequent, self.n_transactions)
+        return Table(both, antecedent, consequent, self.n_transactions)
 
     def lengths(self) -> Int64s:
         return np.sum([self.lists(name).lengths for name in self.list_names], axis=0)
