@@ -142,6 +142,5 @@ def header(*names: str) -> None:
 
 
 def conclude(ratios: list[float], what: str = "") -> None:
-    print(
-        f"\n{what}geometric mean {statistics.geometric_mean(ratios):.1f}x, lowest {min(ratios):.1f}x\n"
-    )
+    mean = statistics.geometric_mean(ratios)
+    print(f"\n{what}geometric mean {mean:.1f}x, lowest {min(ratios):.1f}x\n")

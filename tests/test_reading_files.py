@@ -1,4 +1,4 @@
-"""Files as people save them: each gives the clean file's baskets, or an error that names the cause."""
+"""Files as people save them: each gives the clean file's baskets, or a clear error."""
 
 import csv
 import gzip
@@ -194,7 +194,10 @@ def test_order_lines_in_any_order_with_a_key_of_two_columns(read):
     assert baskets.items == ["x", "y"]
 
 
-SALES = "no,item,n,day\n1,a,2,2024-01-31 10:00\n1,NONE,1,2024-01-31 10:00\nC2,a,-2,2024-02-01 09:00\n3,NONE,1,2024-02-02 09:00\n4,b,,2024-02-03 09:00\n"
+SALES = (
+    "no,item,n,day\n1,a,2,2024-01-31 10:00\n1,NONE,1,2024-01-31 10:00\n"
+    "C2,a,-2,2024-02-01 09:00\n3,NONE,1,2024-02-02 09:00\n4,b,,2024-02-03 09:00\n"
+)
 
 
 @pytest.mark.parametrize(
@@ -219,7 +222,10 @@ def test_placeholders_and_population(read):
     assert "dropped 'NONE' 2 times, and 1 basket left with nothing" in baskets.notes
 
 
-PEOPLE = "Age,Sex,Class,Zip\n10,m,1,01234\n20,f,2,01234\n30,f,2,99\n40,?,1,99\nNA,m,,99\n50,m,1,99\n60,m,1,99\n"
+PEOPLE = (
+    "Age,Sex,Class,Zip\n10,m,1,01234\n20,f,2,01234\n30,f,2,99\n"
+    "40,?,1,99\nNA,m,,99\n50,m,1,99\n60,m,1,99\n"
+)
 
 
 def test_tables(read):
@@ -256,7 +262,10 @@ def test_spmf_names(read):
     assert list(read(content, "data.txt")) == [["tea", "whole milk"], ["tea"]]
 
 
-ARFF = "% made up\n@RELATION r\n@attribute 'green tea' {f, t}\n@attribute size {small,'very big'}\n@attribute n NUMERIC\n@DATA\n"
+ARFF = (
+    "% made up\n@RELATION r\n@attribute 'green tea' {f, t}\n"
+    "@attribute size {small,'very big'}\n@attribute n NUMERIC\n@DATA\n"
+)
 
 
 @pytest.mark.parametrize(

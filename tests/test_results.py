@@ -41,7 +41,16 @@ def test_filter(found):
 
 
 def test_sort_slice_and_iterate(found):
-    assert ["".join(row.items) for row in found.sort("items")] == "a b c d ab ac bc abc".split()
+    assert ["".join(row.items) for row in found.sort("items")] == [
+        "a",
+        "b",
+        "c",
+        "d",
+        "ab",
+        "ac",
+        "bc",
+        "abc",
+    ]
     ranked = found.sort(["count", "items"])
     assert ["".join(items) for items in ranked[1:6:2]["items"]] == ["b", "ab", "bc"]
     assert ranked[-1] == (("a", "b", "c"), 2, 0.25)

@@ -10,7 +10,7 @@ WIDEST_CELL = 70
 
 
 def printable(text: str) -> str:
-    """Spell out control characters, so that a label can neither break lines nor steer a terminal."""
+    """Spell out control characters, so that a label cannot break lines or steer a terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
 
 

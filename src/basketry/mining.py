@@ -168,7 +168,7 @@ def count_itemsets(
     kind: str = "frequent",
     **options: Unpack[MiningOptions],
 ) -> int:
-    """The number of sets that `mine_itemsets` would find. Nothing is stored, and there is no limit."""
+    """The number of sets that `mine_itemsets` would find. None is stored, and there is no limit."""
     with start_job(None, options, MiningOptions).running():
         baskets = as_transactions(data)
         threshold = minimum_count(len(baskets), min_support, min_count)

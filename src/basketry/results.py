@@ -73,7 +73,7 @@ class Result(ABC):
         return self.columns
 
     def __len__(self) -> int:
-        return len(self.stored["count"])
+        return len(self.numbers("count"))
 
     def column(self, name: str) -> Column:
         values = self.stored[name] if name in self.stored else self._computed(name)

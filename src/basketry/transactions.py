@@ -1,7 +1,7 @@
 """`Transactions`: the baskets that every miner takes."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Unpack, cast
 
 import numpy as np
@@ -105,9 +105,9 @@ class Transactions:
         """The baskets that `count` counts, with their ids."""
         return self.take(np.flatnonzero(self.matches(all_of, any_of, none_of)))
 
-    def take(self, positions: Int64s) -> "Transactions":
+    def take(self, positions: Sequence[int] | Int64s) -> "Transactions":
         """The baskets at these positions, with their ids. Every label stays known."""
-        positions = np.arange(len(self))[positions]
+        positions = np.arange(len(self))[np.asarray(positions, np.int64)]
         database = Database.build(self.database.coded_rows(positions), len(self.labels))
         ids = arrays.to_arrow(positions)
         if self.keys is not None:

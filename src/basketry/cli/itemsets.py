@@ -1,7 +1,7 @@
 """The commands `itemsets` and `describe`."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -64,7 +64,9 @@ def itemsets(
         raise bk.BasketryError("--count prints one number, so it goes with neither -o nor --top.")
     limit = pattern_limit(max_patterns)
     baskets = read_and_tell(file, reading, run)
-    given = threshold.given() | bounds.given() | run.given() | {"kind": kind, "values": values}
+    given: dict[str, Any] = (
+        threshold.given() | bounds.given() | run.given() | {"kind": kind, "values": values}
+    )
     given |= typed_labels(baskets, all_of=all_of, none_of=none_of)
     if count:
         print(bk.count_itemsets(baskets, **given))

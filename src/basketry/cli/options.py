@@ -133,7 +133,7 @@ class Reading(Group):
 def spread_groups(function: Callable[..., None]) -> Callable[..., None]:
     """Show Typer each field of a `Group` parameter as an option of its own."""
     signature, keyword = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
-    groups = {
+    groups: dict[str, Any] = {
         name: p.annotation for name, p in signature.parameters.items() if is_dataclass(p.annotation)
     }
     parameters = []

@@ -88,7 +88,7 @@ def deliver(
         elif sys.stdout.isatty():
             _show_top(parts, ranked_by)
         else:
-            export.write(parts, sys.stdout.buffer, export.CSV)
+            export.write(parts, sys.stdout.buffer, export.FORMATS[".csv"])
             sys.stdout.flush()
 
 

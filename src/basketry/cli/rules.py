@@ -1,7 +1,7 @@
 """The commands `rules`, `recommend` and `substitutes`."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -33,7 +33,7 @@ class Finding(Group):
     prune: Annotated[
         str | None,
         flag(
-            "redundant: only rules that beat their simpler ones. basis: the minimal non-redundant basis.",
+            "redundant: only rules that beat their simpler ones. basis: the minimal basis.",
             "HOW",
         ),
     ] = None
@@ -164,7 +164,7 @@ def substitutes(
 ) -> None:
     """Find pairs of items that avoid each other, yet go with the same other items."""
     check_output(file, output)
-    given = (
+    given: dict[str, Any] = (
         {"significance": significance, "min_similarity": min_similarity}
         | threshold.given()
         | run.given()

@@ -19,7 +19,7 @@ MOST_BLAMED = 5
 
 @contextlib.contextmanager
 def advising(query: Query, *, can_reshape: bool = True) -> Iterator[None]:
-    """Add advice to a `TooManyPatternsError`. `can_reshape`: there are options for kind and length."""
+    """Add advice to a `TooManyPatternsError`. `can_reshape`: kind and length are options."""
     try:
         yield
     except (TooManyPatternsError, MemoryError) as error:
@@ -52,7 +52,7 @@ def _higher_threshold(query: Query) -> str:
 
 
 def _oversized_baskets(query: Query) -> str:
-    """Name the longest baskets if they are few, and enough of them to make their subsets frequent."""
+    """Name the longest baskets if they are few, yet enough to make their subsets frequent."""
     database = query.database
     lengths = database.rows.count_of(database.counts >= query.min_count)
     if len(lengths) == 0:

@@ -152,7 +152,7 @@ class Database:
         return matches
 
     def restricted(self, required: list[int], excluded: list[int]) -> "Database":
-        """The rows that have the required items, less both sorts of item. Items keep their ranks."""
+        """The rows that have the required items, less both sorts of item. Ranks stay."""
         rows = self.rows
         if required:
             rows = rows.take(np.flatnonzero(self.matching(required, [], [])))
@@ -179,11 +179,13 @@ class Database:
             item_rows=self.holders.codes,
         )
         if with_column is not None:
-            words = matrix.words = words_for(self.n_rows)
-            bitsets = aligned_words(1 + np.count_nonzero(with_column), words + words_for(words))
-            matrix.every_row = set_first_bits(bitsets[0], self.n_rows)  # keeps the rest alive too
+            words = words_for(self.n_rows)
+            bitsets = aligned_words(1 + int(with_column.sum()), words + words_for(words))
             addresses = bitsets.ctypes.data + bitsets.strides[0] * np.cumsum(with_column)
-            matrix.columns = np.where(with_column, addresses, 0)
+            every_row = set_first_bits(bitsets[0], self.n_rows)  # keeps the columns alive too
+            matrix.update(
+                words=words, every_row=every_row, columns=np.where(with_column, addresses, 0)
+            )
             ranges = spans(self.holders.starts[: len(with_column) + 1], ENTRIES_PER_JOB // 2)
             run_all(
                 [partial(kernels.fill_columns, matrix, *items) for items in ranges],

@@ -47,12 +47,11 @@ class _Worker:
         output, n = self.output, self.output.n_segments
         if n == 0:
             return None
-        arrays = vars(output)
         return Chunk(
-            Records(arrays["lengths"], arrays["counts"], arrays["items"]),
-            arrays["segment_tickets"][:n].copy(),
-            np.append(arrays["segment_patterns"][:n], output.n_patterns),
-            np.append(arrays["segment_items"][:n], output.n_items),
+            Records(*map(output.array, ("lengths", "counts", "items"))),
+            output.array("segment_tickets")[:n].copy(),
+            np.append(output.array("segment_patterns")[:n], output.n_patterns),
+            np.append(output.array("segment_items")[:n], output.n_items),
         )
 
     def renew_buffers(self, largest: int) -> None:
@@ -60,11 +59,13 @@ class _Worker:
         capacity = min(max(FIRST_CAPACITY, 4 * output.pattern_capacity), largest)
         capacity = output.pattern_capacity = max(capacity, output.wanted_patterns)
         output.item_capacity = max(ITEMS_PER_PATTERN * capacity, output.wanted_items)
-        output.lengths, output.counts = np.empty((2, capacity), np.int32)
-        output.items = np.empty(output.item_capacity, self._item_type)
-        segments = np.empty((3, min(capacity, FIRST_CAPACITY)), np.int64)
-        output.segment_tickets, output.segment_patterns, output.segment_items = segments
-        output.segment_capacity = segments.shape[1]
+        output.segment_capacity = min(capacity, FIRST_CAPACITY)
+        lengths, counts = np.empty((2, capacity), np.int32)
+        output.update(
+            lengths=lengths, counts=counts, items=np.empty(output.item_capacity, self._item_type)
+        )
+        tickets, patterns, items = np.empty((3, output.segment_capacity), np.int64)
+        output.update(segment_tickets=tickets, segment_patterns=patterns, segment_items=items)
         output.n_patterns = output.n_items = output.n_segments = output.open_ticket = 0
 
 

@@ -1,4 +1,4 @@
-"""`SetTree`: a family of itemsets closed under subsets, and the passes that convert its supports."""
+"""`SetTree`: itemsets closed under subsets, and the passes that convert their supports."""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -21,14 +21,14 @@ NODES_PER_STEP = 1 << 17
 
 @dataclass(frozen=True)
 class SetTree:
-    """See `kernels.tree` for the layout. Arrays of values have one element a node, root included."""
+    """See `kernels.tree` for the layout. Arrays of values have an element for the root too."""
 
     items: Int32s
     first_child: Int32s
 
     @staticmethod
     def mine(query: search.Query) -> tuple["SetTree", Int32s]:
-        """The sets that a query finds, and their counts. Its family must be closed under subsets."""
+        """A query's sets and their counts. Its family must be closed under subsets."""
         found = search.collect_tree(query)
         n_sets = len(found.counts)
         if n_sets > MOST_NODES:

@@ -42,7 +42,8 @@ def read_arff(text: Text) -> Sheet:
     elif (grid.widths != len(names)).any():
         row = int((grid.widths != len(names)).argmax())
         raise BasketryError(
-            f"{text.name}: data row {row + 1:,} does not have {len(names)} values: {grid.line(row)!r}."
+            f"{text.name}: data row {row + 1:,} does not have {len(names)} values: "
+            f"{grid.line(row)!r}."
         )
     else:
         values = Grid(grid.rows, nulled(grid.dictionary, matches(grid.dictionary, r"^\?$"))).column

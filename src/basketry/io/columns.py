@@ -5,7 +5,7 @@ Cleaning, parsing and comparing then cost time for each distinct value, not for 
 
 import unicodedata
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -89,7 +89,7 @@ def is_list(kind: pa.DataType) -> bool:
     )
 
 
-def encode_integers(values: NDArray[np.integer]) -> Coded | None:
+def encode_integers(values: NDArray[Any]) -> Coded | None:
     """Integers in a narrow range are their own codes, less the smallest: no hashing."""
     if len(values) == 0:
         return None

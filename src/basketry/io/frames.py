@@ -54,7 +54,8 @@ def open_object(data: Any, given: ReadOptions) -> tuple[Sheet | Baskets, str]:
         )
     if not isinstance(data, Iterable) or isinstance(data, bytes):
         raise BasketryError(
-            f"cannot read baskets from a {type(data).__name__}: give lists, a frame, a matrix or a path."
+            f"cannot read baskets from a {type(data).__name__}: give lists, a frame, "
+            "a matrix or a path."
         )
     return baskets_from_iterables(data), "baskets"
 

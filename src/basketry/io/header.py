@@ -110,7 +110,7 @@ def _stands_over_marks(grid: Grid, row: int) -> bool:
         bool(marks)
         and _are_marks(marks)
         and not _are_marks(names)
-        and grid.widths[row] >= below.widths.max()
+        and bool(grid.widths[row] >= below.widths.max())
         and _names_its_columns(grid, row)
     )
 
@@ -124,7 +124,7 @@ def _names_its_columns(grid: Grid, row: int) -> bool:
     codes, below = grid.codes(row), grid.window(row + 1, row + SAMPLED_ROWS)
     repeats = [below.rows.nth(index) == code for index, code in enumerate(codes[:100]) if code]
     copies = np.all(repeats, axis=0)
-    return not (np.any(repeats, axis=0) & ~copies).any() and 3 * copies.sum() <= len(below)
+    return not (np.any(repeats, axis=0) & ~copies).any() and 3 * int(copies.sum()) <= len(below)
 
 
 def _surely_header(grid: Grid, row: int, layout: str | None) -> bool:

@@ -1,4 +1,4 @@
-"""Which layout a sheet has, where it leaves no doubt; otherwise an error with the options to add."""
+"""Which layout a sheet has, where it leaves no doubt, or else an error with the options to add."""
 
 import re
 from dataclasses import dataclass, replace
@@ -58,7 +58,7 @@ def _names_rows(sheet: Sheet, index: int, *, may_be_quantities: bool) -> bool:
 
 
 def as_one_hot(sheet: Sheet, roles: Roles, notes: list[str], *, stated: bool) -> Roles | None:
-    """Leave out a first column that names the rows. Unless `stated`, all others must be yes or no."""
+    """Leave out a first column that names the rows. Unless `stated`, the rest must be yes/no."""
     first, *rest = roles.items
     if (
         rest
@@ -129,12 +129,9 @@ def _starts_with_id(grid: Grid) -> bool:
     first = grid.rows.nth(0)
     own = count_codes(first, len(grid.dictionary))
     is_apart = (own == grid.frequencies)[first].all()
+    is_unique = (own[first] == 1).all() and len(grid) >= ENOUGH_ROWS
     is_coded = matches(grid.dictionary, r"\d")[first].all()
-    return bool(
-        len(grid) > 2
-        and is_coded
-        and (is_apart or (own[first] == 1).all() and len(grid) >= ENOUGH_ROWS)
-    )
+    return bool(len(grid) > 2 and is_coded and (is_apart or is_unique))
 
 
 def as_ragged(sheet: Sheet, roles: Roles, notes: list[str], *, stated: bool) -> Roles | None:

@@ -35,13 +35,14 @@ class Interner:
         known, n_codes = self._known, self._known.n_codes
         n_bytes, most_codes = int(self._offsets[n_codes]), n_codes + len(lengths)
         most_bytes = n_bytes + int(lengths.sum()) + len(lengths) + SLACK
-        known.offsets = self._offsets = with_room(self._offsets, n_codes + 1, most_codes + 1)
-        known.text = self._text = with_room(self._text, n_bytes, most_bytes)
+        self._offsets = with_room(self._offsets, n_codes + 1, most_codes + 1)
+        self._text = with_room(self._text, n_bytes, most_bytes)
+        known.update(offsets=self._offsets, text=self._text)
         n_slots = len(self._table) // 2
         if n_slots <= most_codes + n_codes:  # stays at most half full, but for one batch
             bits = (most_codes + 2 * n_codes).bit_length()
             old, self._table = self._table, np.zeros(2 << bits, np.int64)
-            known.table, known.hash_shift, known.last_slot = self._table, 64 - bits, 2**bits - 1
+            known.update(table=self._table, hash_shift=64 - bits, last_slot=2**bits - 1)
             rehash(old, n_slots, known)
         intern(known, addresses, lengths, len(lengths), codes)
 

@@ -10,7 +10,7 @@ from basketry.io.sources import Delimited, open_file
 
 
 def rows_by_item(path: str | os.PathLike[str]) -> dict[str, list[Any]]:
-    """The rest of each row, by the text of its first cell. A header is just a row that no item has."""
+    """The rest of each row, by the text of its first cell. A header is a row that no item has."""
     source, _ = open_file(os.fspath(path), {"header": False}, [])
     if isinstance(source, Delimited):
         source = source.text.grid(source.separator)

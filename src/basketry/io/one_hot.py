@@ -29,7 +29,7 @@ def _meanings(dictionary: pa.Array) -> NDArray[np.int8]:
 
 
 class Marks:
-    """Reads columns as marks. The columns of a text file share a dictionary, which is judged once."""
+    """Reads columns as marks. Those of a text file share a dictionary, which is judged once."""
 
     def __init__(self, sheet: Sheet) -> None:
         self._sheet = sheet

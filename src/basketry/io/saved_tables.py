@@ -90,7 +90,7 @@ def _read_csv(name: str) -> tuple[pa.Table, dict[str, Any]]:
     names = [field.name for field in table.schema if arrays.is_text(field.type)]
     if not names or table.column_names[0] == "basket":
         return table, {}
-    parts = []
+    parts: list[Any] = []
     for column in names:
         parts += [
             arrays.text(("," if parts else "{") + json.dumps(column) + ":"),

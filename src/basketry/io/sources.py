@@ -151,7 +151,8 @@ def _open_workbook(path: str, name: str | None) -> Grid:
     filled = [table for table in tables.values() if table.num_rows]
     if len(filled) > 1 or not names:
         raise BasketryError(
-            f"{path} has the sheets {', '.join(map(repr, workbook.sheet_names))}: choose one with {option('sheet')}."
+            f"{path} has the sheets {', '.join(map(repr, workbook.sheet_names))}: "
+            f"choose one with {option('sheet')}."
         )
     columns = [encode(column) for column in filled[0].columns] if filled else []
     empty = Coded(np.zeros(0, np.int32), pa.nulls(1, pa.large_string()))

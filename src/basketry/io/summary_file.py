@@ -90,7 +90,7 @@ def _labels_as_stream(labels: Labels) -> NDArray[np.uint8]:
 
 def write(contents: Contents, path: str | os.PathLike[str]) -> None:
     check_name(path)
-    sections = {
+    sections: dict[str, NDArray[Any]] = {
         "labels": _labels_as_stream(contents.labels),
         "item_labels": contents.codes,
         "item_counts": contents.item_counts,

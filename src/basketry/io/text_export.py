@@ -59,7 +59,7 @@ class TextFormat:
 
 
 def _csv_template(result: "Result") -> list[str]:
-    # A list is a JSON array in quotes. It starts with "[", so no spreadsheet takes it for a formula.
+    # A list is a JSON array in quotes. Its "[" keeps spreadsheets from taking it for a formula.
     return _template(result, "", lambda name: "", '"[', ']"', "\n")
 
 
@@ -131,7 +131,7 @@ class Renderer:
             pieces.append(piece)
         # An unused code gets an empty piece, at the start of the next used one.
         field, size = _field(lists.codes, arrays.texts(pieces), np.append(0, np.cumsum(used)))
-        field.starts, field.separator_bytes = lists.starts, len(self._form.separator)
+        field.update(starts=lists.starts, separator_bytes=len(self._form.separator))
         return field, size
 
     def _label_field(self, values: Named, after: str) -> tuple[Field, int]:

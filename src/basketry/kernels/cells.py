@@ -1,8 +1,8 @@
 """Finds or counts the rows in a *cell*: the rows that have some given items and lack some others.
 
-A cell is a list of items with a flip for each: `PRESENT` or `ABSENT`. The answer is a *witness*, the
-index of a 64-row word and the cell's rows within it. The scan stops at the first one, so a cell that
-is not empty usually costs a few loads, however large the data.
+A cell is a list of items with a flip for each: `PRESENT` or `ABSENT`. A *witness* is the index
+of a 64-row word and the cell's rows within it. A search stops at the first one, so a cell that is
+not empty usually costs a few loads, however large the data.
 """
 
 from basketry.kernels.matrix import Matrix, first_at_least, support

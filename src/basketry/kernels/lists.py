@@ -61,7 +61,7 @@ def take_nth(starts: Int64s, codes: Int32s, n_lists: int, nth: int, out: Int32s)
 
 @kernel
 def number_by_first_use(keys: Int32s, n_keys: int, numbers: Int32s, sizes: Int64s) -> int:
-    """Fill `numbers`, which start at -1, and count each number's uses. Returns how many there are."""
+    """Fill `numbers`, which start at -1, and count each one's uses. Returns how many there are."""
     n_numbers = 0
     for index in range(n_keys):
         number = numbers[keys[index]] + 0

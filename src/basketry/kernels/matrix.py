@@ -19,7 +19,7 @@ class Matrix(Struct):
     item_rows: Int32s
     words: int
     columns: Bitsets
-    """Null for an item that has none. After its words, a column has one bit for each non-zero one."""
+    """Null for an item that has none. After its words, a column has a bit for each non-zero one."""
     every_row: Int64s
 
 

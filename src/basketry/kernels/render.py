@@ -1,4 +1,4 @@
-"""Writes rows of text by joining pieces that were rendered beforehand, one for each distinct value."""
+"""Writes rows of text by joining ready-made pieces, one for each distinct value."""
 
 from basketry.kernels.native.compiler import inlined, kernel
 from basketry.kernels.native.types import Anywhere, Bytes, Int32s, Int64s, Struct

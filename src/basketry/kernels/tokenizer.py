@@ -36,7 +36,7 @@ def _next_stop(
 ) -> tuple[int, int, int]:
     """The first separator or line break from `at` on.
 
-    `stops` has a bit for each one in the `N_BYTES` bytes from `window`; both are returned for reuse.
+    `stops` has a bit for each one in the `N_BYTES` bytes from `window`. Both return for reuse.
     """
     while True:
         stops &= ~low_bits(max(0, at - window))

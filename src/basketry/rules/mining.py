@@ -110,7 +110,7 @@ def mine_rules(
             else:
                 rules = _keep_best(source, shape, k, by)
         frequent = source.items.counts >= shape.min_count
-        sides = (shape.side(role, frequent) for role in (ANTECEDENT, CONSEQUENT))
+        sides = shape.side(ANTECEDENT, frequent), shape.side(CONSEQUENT, frequent)
         rules = rules.corrected_by(partial(log_shares, *sides, shape.max_alternatives))
         rules = rules.with_measures(*columns)
         n_tested = len(rules)
@@ -152,8 +152,8 @@ class _Source:
     ) -> None:
         if isinstance(data, Result):
             raise BasketryError(
-                f"rules need the counts of all subsets, so give the baskets or a summary. For rules "
-                f"from closed or maximal sets, add {option('kind', 'closed')} or {option('kind', 'maximal')}."
+                f"rules need the counts of all subsets, so give the baskets or a summary. "
+                f"For rules from closed or maximal sets, add {option('kind')}."
             )
         self.kind, self.origin = kind, dict[str, Any]()
         self.lineage: Int32s | None = None
@@ -191,7 +191,8 @@ class _Source:
             raise BasketryError(f"{extras} go with neither closed or maximal sets nor the basis.")
         if shape.max_alternatives and not shape.min_confidence:
             raise BasketryError(
-                f"{option('disjunction')} needs {option('min_confidence')}: alternatives are added until they reach it."
+                f"{option('disjunction')} needs {option('min_confidence')}: alternatives "
+                "are added until they reach it."
             )
         if not isinstance(self.data, Summary):
             return
@@ -271,5 +272,6 @@ def _advising(shape: Shape) -> Iterator[None]:
         steps += [option("max_consequent", 1)] * (shape.consequent_lengths[1] > 1)
         steps += [option("prune", "redundant")] * (shape.prune is None)
         raise TooManyPatternsError(
-            f"{cause} For fewer rules, raise the support or the confidence, or add {' or '.join(steps)}."
+            f"{cause} For fewer rules, raise the support or the confidence, "
+            f"or add {' or '.join(steps)}."
         ) from None

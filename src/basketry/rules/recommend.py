@@ -122,11 +122,10 @@ class Recommender:
                 np.zeros(64 * tile.words, np.int32),
                 np.empty((2, 64 * tile.words, most), np.int32),
             )
-            arrays_of_tile = vars(tile)
             made = Suggestions(
                 most=most,
-                wanting=arrays_of_tile["every_row"].copy(),
-                settled=arrays_of_tile["columns"].copy(),
+                wanting=tile.array("every_row").copy(),
+                settled=tile.array("columns").copy(),
                 n_made=n_made,
                 codes=codes,
                 rules=reasons,
@@ -151,12 +150,11 @@ class Recommender:
         unknown = [label for label in labels.objects if known.find(label) is None]
         if not unknown:
             return ()
+        hint = known.near(unknown[0])
         shown = ", ".join(map(repr, unknown[:UNKNOWN_SHOWN])) + ", ..." * (
             len(unknown) > UNKNOWN_SHOWN
         )
-        return (
-            f"the rules do not know {plural(len(unknown), 'item')}: {shown}.{known.near(unknown[0])}",
-        )
+        return (f"the rules do not know {plural(len(unknown), 'item')}: {shown}.{hint}",)
 
 
 def _basket_names(baskets: Transactions, owners: Int32s) -> Column:

@@ -65,7 +65,7 @@ class Corrections:
     def __init__(
         self, shares: Callable[[], Numbers], tests: Callable[[], tuple[Numbers, Numbers]]
     ) -> None:
-        """`tests` gives the log p-values and lengths of all the rules. Both are called when needed."""
+        """`tests` gives the log p-values and lengths of all rules. Both are called lazily."""
         self._get_shares, self._get_tests = shares, tests
 
     @cached_property

@@ -234,7 +234,7 @@ class Rules(Result):
         return {}
 
     def literals(self, side: str) -> Lists:
-        """A side's conditions: a code for a present item, and the number of labels more if absent."""
+        """A side's conditions: a present item's code, or an absent one's plus `len(labels)`."""
         present, *absent = (self.lists(name) for name in SIDES[side] if name in self.stored)
         shifted = [
             Lists(lists.starts, lists.codes + np.int32(len(self.labels))) for lists in absent

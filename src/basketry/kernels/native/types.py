@@ -101,7 +101,7 @@ def _numpy_type(element: Any) -> np.dtype[Any]:
 class Struct:
     """A record of 8-byte fields that kernels share by address. Subclasses annotate the fields.
 
-    From Python, a pointer field takes an array, which the struct keeps alive and gives back.
+    From Python, a pointer field takes an array, which the struct keeps alive.
     Fields start at zero.
     """
 
@@ -119,8 +119,15 @@ class Struct:
         padded = np.zeros(len(fields_of(type(self))) + 2 * CACHE_LINE_FIELDS, np.int64)
         memory = padded[CACHE_LINE_FIELDS:]
         vars(self).update(_memory=memory, address=memory.ctypes.data)
+        self.update(**values)
+
+    def update(self, **values: Any) -> None:
         for name, value in values.items():
             setattr(self, name, value)
+
+    def array(self, name: str) -> NDArray[Any]:
+        """The array behind a pointer field that was set from Python."""
+        return vars(self)[name]
 
     def __setattr__(self, name: str, value: Any) -> None:
         index, kind = fields_of(type(self))[name]
@@ -132,10 +139,14 @@ class Struct:
         return self._memory.item(fields_of(type(self))[name][0])
 
 
-@cache
 def fields_of(struct: type[Struct]) -> dict[str, tuple[int, Any]]:
     """Each field's index and Numba type."""
-    hints = get_type_hints(struct, include_extras=True)
+    return _fields_by_name(struct.native.name)
+
+
+@cache
+def _fields_by_name(struct_name: str) -> dict[str, tuple[int, Any]]:
+    hints = get_type_hints(Struct.by_name[struct_name], include_extras=True)
     names = [name for name in hints if name not in Struct.__annotations__]
     return {name: (index, native_type(hints[name])) for index, name in enumerate(names)}
 
@@ -221,7 +232,7 @@ def _is_null(context: Any, builder: Any, sig: Any, args: Any) -> Any:
 
 
 def _field(struct: Any, name: str) -> tuple[int, Any]:
-    return fields_of(Struct.by_name[struct.name])[name]
+    return _fields_by_name(struct.name)[name]
 
 
 @templates.infer_getattr

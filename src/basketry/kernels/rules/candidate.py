@@ -113,7 +113,8 @@ def _is_redundant(
 ) -> bool:
     if n_consequent * n_antecedent >= count * rule.n_rows:  # the empty antecedent
         return True
-    for n_dropped in range(1, size):  # the nearest rules are the likeliest to match
+    # The nearest rules are the likeliest to match. (Numba has no generator expressions.)
+    for n_dropped in range(1, size):  # noqa: SIM110
         if _is_matched(rule, 0, n_dropped, count, n_antecedent):
             return True
     return False
@@ -141,7 +142,7 @@ def _write_absent(rule: Candidate, role: int, count: int) -> None:
 def offer(
     rule: Candidate, n_following: int, count: int, n_antecedent: int, n_consequent: int
 ) -> None:
-    """Write a confident rule with `n_following` members in its consequent, if it passes the rest."""
+    """Write a confident rule with `n_following` consequent members, if it passes the rest."""
     size = rule.length - n_following
     if not rule.min_antecedent <= size <= rule.max_antecedent:
         return

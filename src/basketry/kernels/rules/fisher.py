@@ -39,7 +39,7 @@ def _log_tail(both: int, left: int, right: int, n: int) -> float:
 def log_p_values(
     both: Int64s, left: Int64s, right: Int64s, n_tables: int, n: int, out: Floats
 ) -> None:
-    """The log of the chance that sets of these sizes among `n` share at least `both` by accident."""
+    """The log of the chance that sets of these sizes among `n` share at least `both`."""
     for index in range(n_tables):
         count, one, other = both[index], left[index], right[index]
         if count * n > one * other:

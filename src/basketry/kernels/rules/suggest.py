@@ -1,7 +1,7 @@
 """Applies rules, best first, to a tile of baskets at once.
 
-Bitsets track which baskets still want suggestions, and which already have or were offered each item.
-Time goes only into intersections and into suggestions that are made, not into every rule that fires.
+Bitsets track which baskets still want suggestions, and which have or were offered each item.
+Time goes into intersections and into the suggestions made, not into every rule that fires.
 """
 
 from basketry.kernels.native.compiler import inlined, kernel
