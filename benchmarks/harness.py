@@ -18,8 +18,8 @@ ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("BASKETRY_DATA", ROOT.parent / "shared" / "data"))
 THREADS = 2
 CAP_SECONDS = 60.0
-REPEAT_SECONDS = 1.0
-ONE_RUN_SECONDS = 10.0
+REPEAT_SECONDS = 0.4
+ONE_RUN_SECONDS = 4.0
 MOST_REPEATS = 15
 PEER_BYTES = 16 << 30
 ONLY: list[str] = []
@@ -107,13 +107,17 @@ def measure(
         process.join()
 
 
+def cap_after(best: Timing) -> float:
+    """A peer that is clearly slower than the best so far is cut off."""
+    return min(CAP_SECONDS, 1.3 * best.seconds + 0.5)
+
+
 def fastest(
     peers: dict[str, Callable[[], Callable[[], Any]]], answer: Callable[[Any], Any] = len
 ) -> tuple[str, Timing]:
-    """A peer that is clearly slower than the best so far is cut off."""
     best_name, best = "none in time", Timing(CAP_SECONDS)
     for name, prepare in peers.items():
-        timing = measure(prepare, answer, min(CAP_SECONDS, 1.5 * best.seconds + 0.5))
+        timing = measure(prepare, answer, cap_after(best))
         if timing.answer is not None and timing.seconds < best.seconds:
             best_name, best = name, timing
     return best_name, best

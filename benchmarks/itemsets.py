@@ -7,9 +7,11 @@ from pathlib import Path
 
 import basketry as bk
 from benchmarks.harness import (
+    CAP_SECONDS,
     THREADS,
     Timing,
     agree,
+    cap_after,
     cases,
     conclude,
     fastest,
@@ -45,13 +47,19 @@ def pyfim_reading(name):
     return measure(partial(pyfim, "fpgrowth", name, 2**31 - 1, report="#")).seconds
 
 
-@cache
+_PYFIM_RUNS: dict[tuple, Timing] = {}
+
+
 def pyfim_counting(name, min_count, kind, algorithms=("fpgrowth", "eclat")):
-    """Less the time that it takes over the same lists when nothing is frequent."""
-    peers = {
-        a: partial(pyfim, a, name, min_count, target=TARGETS[kind], report="#") for a in algorithms
-    }
-    best = fastest(peers, _total)[1]
+    """The fastest of these, less the time that it takes over the lists when nothing is frequent."""
+    best = Timing(CAP_SECONDS)
+    for algorithm in algorithms:
+        key = (algorithm, name, min_count, kind)
+        prepare = partial(pyfim, *key[:3], target=TARGETS[kind], report="#")
+        timing = _PYFIM_RUNS.get(key) or measure(prepare, _total, cap_after(best))
+        if timing.answer is not None:
+            _PYFIM_RUNS[key] = timing
+            best = min(best, timing, key=lambda run: run.seconds)
     return Timing(best.seconds - pyfim_reading(name), best.answer, best.megabytes)
 
 

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 
 import basketry as bk
 from basketry import cli
-from basketry.engine import database, search, team
+from basketry.engine import database, team, walkers
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("BASKETRY_DATA", ROOT.parent / "shared" / "data"))
@@ -53,11 +53,11 @@ def tiny_buffers(monkeypatch):
 def any_layout(request, monkeypatch):
     """Starts searches in each layout, and in the sparse one gives only some items a column."""
     if request.param == "sparse":
-        monkeypatch.setattr(search, "DENSE_SHARE", 0)
+        monkeypatch.setattr(walkers, "DENSE_SHARE", 0)
         monkeypatch.setattr(database, "CHEAP_COLUMN_BYTES", 0)
         monkeypatch.setattr(database, "COMMON_SHARE", 2)
     elif request.param == "dense":
-        monkeypatch.setattr(search, "DENSE_SHARE", 10**9)
+        monkeypatch.setattr(walkers, "DENSE_SHARE", 10**9)
 
 
 @pytest.fixture

@@ -30,6 +30,7 @@ FORMS = {
     "ragged": (RAGGED, {}),
     "padded": ([row + [""] * (WIDTH - len(row)) for row in RAGGED], {}),
     "numbered": ([NUMBERED, *RAGGED], {}),
+    "from pandas": ([["", *range(WIDTH)]] + [[n, *row] for n, row in enumerate(RAGGED)], {}),
     "counted": ([["Count", *NUMBERED]] + [[len(row), *row] for row in RAGGED], {}),
     "with ids": ([["Order", *NUMBERED]] + [[f"A{n}", *row] for n, row in enumerate(RAGGED)], {}),
     "long": ([["Order_ID", "Product", "Quantity"], *LINES], KEYED),
@@ -130,6 +131,18 @@ def test_workbooks(tmp_path, form):
         [[f"T{n}", *row] for n, row in enumerate(RAGGED)],
         [["what", "they", "bought"], *RAGGED],
         [["tea", "cake"]],
+        [
+            ["Bon", "Ware", "Notiz"],
+            ["A", "tea", ""],
+            ["A", "jam", ""],
+            ["B", "tea", "gift"],
+            ["C", "egg", ""],
+        ],
+        [[1, "tea", ""], [1, "milk", ""], [2, "tea", "gift"]],
+        [["tea", "milk", "jam"], [1, "", 1], ["", 2, ""], [3, "", ""]],
+        [[f"n{chr(65 + n)}", *row] for n, row in enumerate(RAGGED[:20])],
+        [["stock", "saffron"], *RAGGED],
+        [["tea", "milk"], ["tea"], ["fish|chips"], ["fish|chips", "tea"]],
     ],
 )
 def test_doubt_is_an_error_that_shows_rows_and_options(read, rows):
@@ -153,7 +166,16 @@ def test_the_suggested_options_are_exact(read):
 
 @pytest.mark.parametrize(
     "content",
-    ["a,b\na,b\nc\n", "a\na,b\na,b\n", "a,b\nc\nd,e,f\n", "1,2,3\n2,3\n1\n", "t,f\nt\nx,y,n\n"],
+    [
+        "a,b\na,b\nc\n",
+        "a\na,b\na,b\n",
+        "a,b\nc\nd,e,f\n",
+        "1,2,3\n2,3\n1\n",
+        "t,f\nt\nx,y,n\n",
+        "1,2\n2,3,4\n1,5\n",
+        "stock,leek\nleek\negg,leek,stock\n",
+        "a,b\na\nTotal,a,b\n",
+    ],
 )
 def test_tiny_ragged_files_need_no_option(read, content):
     assert list(read(content)) == [sorted(line.split(",")) for line in content.split()]
@@ -257,6 +279,24 @@ def test_fimi(read, name):
     assert list(read("# made up\n3 1  2 \r\n\n2\t10 2\n", name)) == [[1, 2, 3], [2, 10]]
 
 
+@pytest.mark.parametrize("spell", [repr, json.dumps, lambda row: "{" + ",".join(row) + "}"])
+def test_lines_that_are_lists(read, spell):
+    assert list(read("".join(spell(row) + "\n" for row in RAGGED), "data.txt")) == BASKETS
+
+
+def test_cells_that_are_baskets(read):
+    expected = [["milk", "tea"], ["tea"]]
+    assert list(read('id,items\n1,"tea,milk"\n2,tea\n', layout="baskets", basket="id")) == expected
+    assert list(read("items\ntea;milk\ntea\n", item="items", item_separator=";")) == expected
+
+
+def test_real_rows_and_columns_are_not_dropped(read):
+    assert len(read("city,size\nBern,S\nBasel,M\nNew York,\n", layout="table")) == 3
+    assert read("stock,leek,egg\n1,1,0\n0,1,1\n").items == ["egg", "leek", "stock"]
+    sparse = "@relation r\n@attribute a {t}\n@attribute b {t}\n@data\n{0 t}\n{1 t}\n{}\n"
+    assert list(read(sparse, "a.arff")) == [["a"], ["b"], []]
+
+
 def test_spmf_names(read):
     content = "@CONVERTED_FROM_TEXT\n@ITEM=1=whole milk\n@ITEM=2=tea\n@ITEM=-1=|\n1 2\n2\n"
     assert list(read(content, "data.txt")) == [["tea", "whole milk"], ["tea"]]
@@ -345,6 +385,9 @@ def test_a_parquet_folder_with_baskets_across_files(tmp_path):
         ("Sales\n1 2\n2\n", "a.dat", {}, "row 1 is 'Sales'"),
         ("1 -1 2 -1 -2\n", "a.txt", {}, "sequences"),
         ("1 2\n", "a.dat", {"sheet": "x"}, "sheet does not apply"),
+        ("1 10\n1 11\n2 10\n2 12\n", "a.txt", {}, "pairs of numbers"),
+        ("1 0 1\n0 1 1\n", "a.txt", {}, "one-hot"),
+        ("tea,id,jam\n1,1,0\n1,2,1\n0,2,1\n", "a.csv", {"layout": "one-hot"}, "an id or a total"),
         ("junk", "a.parquet", {}, "cannot read"),
         ("junk", "a.xlsx", {}, "cannot read"),
         ("junk", "a.jsonl", {}, "not JSON"),

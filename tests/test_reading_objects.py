@@ -90,6 +90,22 @@ def test_categories_and_an_index():
     assert list(bk.Transactions(polars, basket="order", item="item")) == BASKETS
 
 
+def test_what_pandas_makes(tmp_path):
+    frame = pd.DataFrame(LINES)
+    assert list(bk.Transactions(frame.groupby("order", sort=False)["item"].unique())) == BASKETS
+    pd.crosstab(frame["order"], frame["item"]).to_parquet(tmp_path / "a.parquet")
+    assert (bk.read(tmp_path / "a.parquet").items, bk.read(tmp_path / "a.parquet").ids) == (
+        NAMES,
+        [7, 8, 9],
+    )
+    binned = pd.DataFrame({"n": pd.cut([1, 5, None], [0, 2, 9]), "x": np.float32(0.1)})
+    assert list(bk.Transactions(binned, layout="table")) == [
+        ["n=(0, 2]", "x=0.1"],
+        ["n=(2, 9]", "x=0.1"],
+        ["x=0.1"],
+    ]
+
+
 def test_integers_padded_by_pandas_stay_integers():
     assert repr(bk.Transactions(pd.DataFrame([[1, 2], [3, None]])).items) == "[1, 2, 3]"
 

@@ -76,6 +76,7 @@ def test_frames_keep_label_types():
     expected = [[10], [20], [10, 20]]
     assert found.to_arrow()["items"].to_pylist() == expected
     assert found.to_pandas()["items"].tolist() == found.to_polars()["items"].to_list() == expected
+    assert found.to_pandas(arrow_lists=True)["items"].tolist() == expected
     assert pa.table(found).schema.field("items").type == pa.list_(pa.int64())
 
 

@@ -226,14 +226,11 @@ def test_conditions_are_exact_through_every_pause(tiny_buffers, case, confidence
 def test_negated_and_disjunctive_rules_are_exact(any_layout, case, confidence, most, data):
     oracle = Oracle(*case, confidence)
     chosen = data.draw(st.just({"min_lift": 0}) | conditions(sorted(oracle.holders)))
-    every = oracle.plain() | oracle.negated(most) | oracle.disjunctive(most + 1)
+    every, given = oracle.plain() | oracle.negated(most), {"negation": True, "max_negated": most}
+    if not chosen.get("target") and not chosen.get("consequent_all_of"):
+        every |= oracle.disjunctive(most + 1)
+        given |= {"disjunction": True, "max_alternatives": most + 1}
     expected = {r: n for r, n in every.items() if allowed(r, n, len(case[0]), chosen)}
-    given = {
-        "negation": True,
-        "max_negated": most,
-        "disjunction": True,
-        "max_alternatives": most + 1,
-    }
     found = bk.mine_rules(case[0], min_count=case[1], min_confidence=confidence, **given, **chosen)
     assert as_table(found) == as_table(found.recount(case[0])) == expected
     for position in range(0, len(found), 9):
@@ -343,6 +340,16 @@ def test_limits():
         )
 
 
+def test_hopeless_sets_are_settled_at_once():
+    baskets = [list(range(100))] * 10 + [[200]]
+    assert len(bk.mine_rules(baskets, min_count=2, kind="closed", min_lift=2, time_limit=20)) == 0
+    with pytest.raises(bk.TooManyPatternsError, match="For fewer rules"):
+        bk.mine_rules(baskets, min_count=2, kind="closed", time_limit=20)
+    for source in (baskets, bk.summarize(baskets, min_count=2)):
+        with pytest.raises(bk.TooManyPatternsError, match="too many itemsets"):
+            bk.mine_rules(source, min_count=2, top=3)
+
+
 def test_rules_from_a_very_long_closed_set():
     baskets = [list(range(200))] * 2 + [[0], [-1]]
     assert len(bk.mine_rules(baskets, min_count=2, kind="closed", max_consequent=1)) == 200
@@ -360,6 +367,8 @@ def test_rules_from_a_very_long_closed_set():
         (D, {"prune": "all"}, "redundant, basis"),
         (D, {"measures": ["jacard"]}, "Did you mean 'jaccard'"),
         (D, {"target": "a", "none_of": "a"}, "rules out"),
+        (D, {"max_negated": 2}, "goes with negation"),
+        (D, {"disjunction": True, "target": "a"}, "chooses the consequent"),
         (D, {"disjunction": True}, "needs min_confidence"),
         (D, {"negation": True, "kind": "closed"}, "neither closed"),
         (D, {"taxonomy": {"z": "letters"}}, "no category for any item"),

@@ -1,9 +1,11 @@
 """Recommending, scoring, saving, substitutes and the commands."""
 
 import csv
+import pickle
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import EXAMPLE
 from hypothesis import given
@@ -82,6 +84,40 @@ def test_scoring_on_other_baskets(rules):
     assert np.isnan(rule.recount([["z"]])[0].confidence)
 
 
+def test_forms_of_one_basket(rules):
+    for cart in (
+        pd.Series(["a", "b"]),
+        np.array(["a", "b"]),
+        iter("ab"),
+        dict.fromkeys("ab").keys(),
+    ):
+        assert rules.recommend(cart).items == ["c"]
+
+
+def test_rules_can_be_pickled(rules):
+    rules.recommend(["a"])
+    copy = pickle.loads(pickle.dumps(rules))
+    assert (copy["p_holm"].tolist(), copy.recommend("b").items) == (
+        rules["p_holm"].tolist(),
+        ["a", "c"],
+    )
+
+
+def test_a_taxonomy_from_a_frame_with_gaps():
+    frame = pd.DataFrame({"item": [1, 2], "group": ["g", "g"], "top": [np.nan, np.nan]})
+    rules = bk.mine_rules([[1, 3], [2, 3], [4]], min_count=2, taxonomy=frame, target=3)
+    assert rules["antecedent"] == [["g [level 1]"]]
+
+
+def test_a_loaded_result_filters_by_items_that_it_lacks(rules, tmp_path):
+    rules.save(tmp_path / "rules.csv")
+    loaded = bk.load(tmp_path / "rules.csv")
+    assert (len(loaded.filter(none_of="d")), len(loaded.filter(antecedent_all_of=["a", "d"]))) == (
+        9,
+        0,
+    )
+
+
 def test_filter_and_sort(rules):
     assert len(rules.filter(none_of="c")) == 2
     assert len(rules.filter(any_of="a", antecedent_none_of="a", min_lift=1.2, min_count=3)) == 2
@@ -138,7 +174,7 @@ def test_the_commands(command, tmp_path, monkeypatch):
     thresholds, saved = ["--min-support", "2%", "--min-confidence", "50%"], tmp_path / "rules.csv"
     expected = bk.mine_rules(bk.read(EXAMPLE), min_support="2%", min_confidence=0.5)
     assert command("rules", EXAMPLE, *thresholds, "-o", saved)[0] == 0
-    assert bk.load(saved).to_arrow() == expected.to_arrow()
+    assert bk.load(saved).to_arrow() == expected.sort("lift").to_arrow()
 
     command("summarize", EXAMPLE, "--min-support", "2%", "-o", tmp_path / "s.bkt")
     assert command("rules", tmp_path / "s.bkt", *thresholds[2:])[1] == saved.read_text()

@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from basketry.engine.lists import Int64s
-from basketry.engine.search import ANY_LENGTH, Constraints
+from basketry.engine.query import ANY_LENGTH, Constraints
 from basketry.engine.thresholds import exact_number, whole_number
 from basketry.errors import BasketryError, option
 from basketry.io.item_tables import rows_by_item

@@ -12,7 +12,8 @@ import numpy as np
 from basketry import display
 from basketry.engine import search
 from basketry.engine.job import Job, RunOptions, current_job
-from basketry.engine.search import FAMILIES, Query
+from basketry.engine.query import Query
+from basketry.engine.search import FAMILIES
 from basketry.errors import TimeLimitError, plural
 from basketry.transactions import Transactions, as_transactions
 

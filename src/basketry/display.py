@@ -2,11 +2,15 @@
 
 import html
 import re
+import shutil
+import textwrap
 import unicodedata
+from itertools import zip_longest
 from typing import Any
 
 SHARES = {"support", "confidence"}
-WIDEST_CELL = 70
+MOST_ITEMS_SHOWN = 30
+NARROWEST_WRAPPED = 16
 
 
 def printable(text: str) -> str:
@@ -22,8 +26,8 @@ def percent(share: float) -> str:
 
 def cell(column: str, value: Any) -> str:
     if isinstance(value, list | tuple):
-        text = printable(", ".join(map(str, value)))
-        return "{" + (text if len(text) <= WIDEST_CELL else text[: WIDEST_CELL - 3] + "...") + "}"
+        more = [f"and {len(value) - MOST_ITEMS_SHOWN:,} more"] * (len(value) > MOST_ITEMS_SHOWN)
+        return "{" + printable(", ".join(map(str, [*value[:MOST_ITEMS_SHOWN], *more]))) + "}"
     if column in ("item", "basket"):
         return printable(str(value))
     if column in SHARES and value == value:
@@ -41,14 +45,35 @@ def _is_numeric(column: tuple[str, ...]) -> bool:
     return all(re.fullmatch(r"[-+>\d.,%e? ]*|inf|nan", text) for text in column[1:])
 
 
+def _column_widths(columns: list[tuple[str, ...]]) -> list[int]:
+    """Narrow the widest column of text, step by step, until the table fits the terminal."""
+    widths = [max(map(_width, column)) for column in columns]
+    texts = [at for at, column in enumerate(columns) if not _is_numeric(column)]
+    for _ in range(
+        sum(widths) + 2 * (len(widths) - 1) - shutil.get_terminal_size((120, 0)).columns
+    ):
+        widest = max(texts, key=widths.__getitem__, default=None)
+        if widest is not None and widths[widest] > NARROWEST_WRAPPED:
+            widths[widest] -= 1
+    return widths
+
+
 def text_table(rows: list[list[str]]) -> str:
-    """Align a header and its rows: numbers to the right, the rest to the left."""
-    padded = []
-    for column in zip(*rows, strict=True):
-        widest, numeric = max(map(_width, column)), _is_numeric(column)
-        gaps = [" " * (widest - _width(text)) for text in column]
-        padded.append([g + t if numeric else t + g for t, g in zip(column, gaps, strict=True)])
-    return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
+    """Align a header and its rows: numbers to the right, and the rest wrapped to the left."""
+    columns = list(zip(*rows, strict=True))
+    layout, lines = list(zip(_column_widths(columns), map(_is_numeric, columns), strict=True)), []
+    for row in rows:
+        wrapped = [
+            textwrap.wrap(text, max(1, width), subsequent_indent=" ")
+            for text, (width, _) in zip(row, layout, strict=True)
+        ]
+        for parts in zip_longest(*wrapped, fillvalue=""):
+            cells = []
+            for text, (width, numeric) in zip(parts, layout, strict=True):
+                gap = " " * (width - _width(text))
+                cells.append(gap + text if numeric else text + gap)
+            lines.append("  ".join(cells).rstrip())
+    return "\n".join(lines)
 
 
 def html_table(caption: str, rows: list[list[str]], footer: list[str]) -> str:

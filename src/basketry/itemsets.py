@@ -11,7 +11,7 @@ from basketry.engine.job import Job, RunOptions
 from basketry.engine.lists import Flags, Lists
 from basketry.engine.thresholds import Share, minimum_count, whole_number
 from basketry.errors import plural
-from basketry.labels import Labels, Selection
+from basketry.labels import Labels, Selection, listed
 from basketry.results import Column, Result
 from basketry.transactions import as_transactions
 
@@ -20,10 +20,10 @@ def lists_matching(
     lists: Lists, labels: Labels, all_of: Selection, any_of: Selection, none_of: Selection
 ) -> Flags:
     keep = np.ones(len(lists), np.bool_)
-    if (flags := labels.flags_of(all_of, "all_of")).any():
-        keep &= lists.count_of(flags) == flags.sum()
-    if (flags := labels.flags_of(any_of, "any_of")).any():
-        keep &= lists.count_of(flags) > 0
+    if required := set(listed(all_of)):
+        keep &= lists.count_of(labels.flags_of(required, "all_of")) == len(required)
+    if some := listed(any_of):
+        keep &= lists.count_of(labels.flags_of(some, "any_of")) > 0
     if (flags := labels.flags_of(none_of, "none_of")).any():
         keep &= lists.count_of(flags) == 0
     return keep

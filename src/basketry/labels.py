@@ -30,6 +30,8 @@ def listed(selection: Selection) -> list[Any]:
 class Labels:
     values: pa.Array
     """Ascending, without repeats or nulls."""
+    is_complete: bool = True
+    """False where the data had others too, as for a result that was loaded from a file."""
 
     @staticmethod
     def of(codes: Int32s, dictionary: pa.Array) -> tuple["Labels", Int32s]:
@@ -83,7 +85,8 @@ class Labels:
 
     def flags_of(self, selection: Selection, name: str) -> Flags:
         flags = np.zeros(len(self), np.bool_)
-        flags[self.codes_of(selection, name)] = True
+        named = [x for x in listed(selection) if self.is_complete or self.find(x) is not None]
+        flags[self.codes_of(named, name)] = True
         return flags
 
     def codes_in(self, other: "Labels") -> Int32s:

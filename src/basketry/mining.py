@@ -11,10 +11,12 @@ from basketry.engine.advice import advising
 from basketry.engine.chunks import Found, merge
 from basketry.engine.job import MAX_PATTERNS, RunOptions, current_job, start_job
 from basketry.engine.lists import Int64s
-from basketry.engine.search import FAMILIES, Query
+from basketry.engine.query import Query
+from basketry.engine.search import FAMILIES
 from basketry.engine.team import too_many
 from basketry.engine.thresholds import Share, minimum_count, whole_number
 from basketry.engine.top import covering_top
+from basketry.engine.walkers import ALGORITHMS
 from basketry.errors import BasketryError, check_choice, option
 from basketry.itemsets import Itemsets
 from basketry.results import concatenate
@@ -22,12 +24,22 @@ from basketry.transactions import Transactions, as_transactions
 
 
 class MiningOptions(ConstraintOptions, RunOptions, total=False):
-    pass
+    algorithm: str | None
+    """apriori, eclat or fpgrowth, for frequent sets. By default the engine chooses."""
 
 
 def _query(baskets: Transactions, kind: str, min_count: int, given: Mapping[str, Any]) -> Query:
     check_choice("kind", kind, FAMILIES)
-    return Query(baskets.database, kind, min_count, constraints_from(given, baskets, min_count))
+    algorithm = given.get("algorithm")
+    if algorithm is not None:
+        check_choice("algorithm", algorithm, ALGORITHMS)
+        if kind != "frequent":
+            raise BasketryError(
+                f"{option('algorithm', algorithm)} finds only frequent sets, "
+                f"so it does not support {option('kind', kind)}."
+            )
+    constraints = constraints_from(given, baskets, min_count)
+    return Query(baskets.database, kind, min_count, constraints, algorithm)
 
 
 def why_empty(item_counts: Int64s, n_rows: int, min_count: int) -> str:
@@ -110,8 +122,8 @@ def mine_itemsets(
         disjunctive: Add `disjunctive_count` and `negative_count`. Essential sets always have them.
         max_patterns: Raise `TooManyPatternsError` past this many sets. None lifts the limit.
         **options: The constraints `min_length`, `max_length`, `all_of`, `none_of`, and `values`
-            with `min_sum`, `max_sum`, `min_mean` or `max_mean`; `threads`, `time_limit` (seconds)
-            and `progress`.
+            with `min_sum`, `max_sum`, `min_mean` or `max_mean`; `algorithm`; `threads`,
+            `time_limit` (seconds) and `progress`.
     """
     with start_job(max_patterns, options, MiningOptions).running():
         baskets = as_transactions(data)

@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 
 from basketry import arrays, display
 from basketry.engine.lists import Lists, spans
-from basketry.engine.threads import map_ahead
+from basketry.engine.threads import map_ahead, run_all
+from basketry.engine.thresholds import whole_number
 from basketry.errors import BasketryError, did_you_mean, plural
 from basketry.extras import import_extra
 from basketry.io import export
 from basketry.labels import Labels, Named
+from basketry.python_objects import containers
 
 if TYPE_CHECKING:
     import pandas
@@ -154,6 +156,7 @@ class Result(ABC):
 
     def best(self, n: int, by: str = "count") -> Self:
         """The `n` best rows by a column. Ties go to higher counts, then to shorter lists."""
+        n = whole_number("n", n, least=0)
         keys, chosen = self.numbers(by) * (-1 if by in self.smaller_is_better else 1), self
         if 0 < n < len(self):
             keys = np.where(np.isnan(keys), -np.inf, keys) if keys.dtype.kind == "f" else keys
@@ -183,12 +186,20 @@ class Result(ABC):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
         return self.to_arrow().__arrow_c_stream__(requested_schema)
 
-    def to_pandas(self) -> "pandas.DataFrame":
-        """Lists of items stay in Arrow memory, and come out as Python lists when they are read."""
+    def to_pandas(self, *, arrow_lists: bool = False) -> "pandas.DataFrame":
+        """Lists of items become Python lists or, far quicker for millions, stay in Arrow memory."""
         pandas = import_extra("pandas", "pandas")
-        return self.to_arrow().to_pandas(
-            types_mapper=lambda kind: pandas.ArrowDtype(kind) if pa.types.is_list(kind) else None,
-        )
+
+        def as_pandas(name: str) -> Any:
+            values = self.column(name)
+            if not isinstance(values, Lists):
+                return self[name]
+            if not arrow_lists:
+                return containers(values, self.labels.objects, list)
+            parts = [self._as_arrow(batch.column(name)) for batch in self.batches()]
+            return pandas.arrays.ArrowExtensionArray(pa.chunked_array(parts))
+
+        return pandas.DataFrame({name: as_pandas(name) for name in self.columns}, copy=False)
 
     def to_polars(self) -> "polars.DataFrame":
         return import_extra("polars", "polars").from_arrow(self.to_arrow(), rechunk=False)
@@ -238,6 +249,13 @@ class Result(ABC):
 
 
 def stable_order(keys: NDArray[Any]) -> NDArray[Any]:
+    """On another thread, since NumPy's sort cannot be interrupted."""
+    orders = []
+    run_all([lambda: orders.append(_stable_order(keys))], len(keys))
+    return orders[0]
+
+
+def _stable_order(keys: NDArray[Any]) -> NDArray[Any]:
     if keys.dtype == np.int32 and len(keys) < 1 << 32:
         # With its position packed beside each key, the much faster unstable sort gives the same.
         packed = keys.astype(np.int64) << 32 | np.arange(len(keys))

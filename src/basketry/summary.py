@@ -13,16 +13,23 @@ import pyarrow as pa
 from basketry.display import percent
 from basketry.engine import search
 from basketry.engine.advice import advising
+from basketry.engine.classic.mep import mep
 from basketry.engine.database import Database
 from basketry.engine.derive import Deriver
 from basketry.engine.job import MAX_PATTERNS, Job, RunOptions
 from basketry.engine.lists import Int32s, Lists
 from basketry.engine.memory import out_of_memory
-from basketry.engine.search import Query
+from basketry.engine.query import ANY_LENGTH, Query
 from basketry.engine.team import too_many
 from basketry.engine.thresholds import Share, minimum_count
 from basketry.engine.tree import SetTree
-from basketry.errors import BasketryError, NotDerivableError, TooManyPatternsError, plural
+from basketry.errors import (
+    BasketryError,
+    NotDerivableError,
+    TooManyPatternsError,
+    check_choice,
+    plural,
+)
 from basketry.io import summary_file
 from basketry.io.summary_file import Contents
 from basketry.itemsets import Itemsets
@@ -144,11 +151,11 @@ class Summary:
 
         return Job.start(max_patterns, **run).streaming(batches())
 
-    def frequent_tree(self, max_length: int = search.ANY_LENGTH) -> tuple[SetTree, Int32s, Int32s]:
+    def frequent_tree(self, max_length: int = ANY_LENGTH) -> tuple[SetTree, Int32s, Int32s]:
         """The frequent sets as the engine holds them, with their counts and disjunctive counts."""
         query = self._inside_border.up_to_length(max_length)
         search.count_ahead(query, in_memory=True)
-        tree, _ = SetTree.mine(query)
+        tree, _ = search.collect_tree(query)
         try:
             disjunctive = tree.largest_below(
                 self.contents.tree.up_to(max_length), self._disjunctive
@@ -236,6 +243,7 @@ def summarize(
     *,
     min_support: Share | None = None,
     min_count: int | None = None,
+    algorithm: str | None = None,
     max_patterns: int | None = MAX_PATTERNS,
     **run: Unpack[RunOptions],
 ) -> Summary:
@@ -245,16 +253,23 @@ def summarize(
         data: `Transactions`, or anything that it takes.
         min_support: The threshold as a share of the baskets, such as `0.01` or `"1%"`.
         min_count: The threshold as a number of baskets.
+        algorithm: fmep, which is the default, or the level-wise mep.
         max_patterns: Raise `TooManyPatternsError` past this many stored sets. None lifts the limit.
         **run: `threads`, `time_limit` (seconds) and `progress`.
     """
     with Job.start(max_patterns, **run).running() as job:
+        check_choice("algorithm", algorithm or "fmep", ["fmep", "mep"])
         baskets = as_transactions(data)
         database, threshold = baskets.database, minimum_count(len(baskets), min_support, min_count)
         query = Query(database, "essential", threshold)
         with advising(query, can_reshape=False):
-            tree, counts = SetTree.mine(query)
-            border = search.collect(replace(query, kind="maximal"))
+            if algorithm == "mep":
+                border = search.collect(replace(query, kind="maximal"))
+                tree, disjunctive = mep(database, threshold, border.lists)
+                counts = tree.to_conjunctive(disjunctive, len(baskets))
+            else:
+                tree, counts = search.collect_tree(query)
+                border = search.collect(replace(query, kind="maximal"))
             if (
                 job.max_patterns is not None
                 and len(tree) - 1 + len(border.counts) > job.max_patterns

@@ -54,6 +54,7 @@ def itemsets(
         str | None, flag("A file of two columns: item, and a value such as price.", "FILE")
     ] = None,
     bounds: Bounds,
+    algorithm: Annotated[str | None, flag("apriori, eclat or fpgrowth.", "NAME")] = None,
     max_patterns: MaxPatterns = DEFAULT_MAX_PATTERNS,
     run: Run,
     reading: Reading,
@@ -65,7 +66,10 @@ def itemsets(
     limit = pattern_limit(max_patterns)
     baskets = read_and_tell(file, reading, run)
     given: dict[str, Any] = (
-        threshold.given() | bounds.given() | run.given() | {"kind": kind, "values": values}
+        threshold.given()
+        | bounds.given()
+        | run.given()
+        | {"kind": kind, "values": values, "algorithm": algorithm}
     )
     given |= typed_labels(baskets, all_of=all_of, none_of=none_of)
     if count:

@@ -105,7 +105,7 @@ def rules(
         max_patterns=limit,
         **threshold.given() | finding.given() | named | run.given(),
     )
-    deliver([found], output, by)
+    deliver([found.sort(by) if len(found) else found], output, by)
 
 
 def recommend(

@@ -47,6 +47,7 @@ def summarize(
     output: Annotated[
         str | None, flag("Save the summary as this .bkt file.", "FILE", "-o", "--output")
     ] = None,
+    algorithm: Annotated[str | None, flag("fmep (the default) or mep.", "NAME")] = None,
     max_patterns: MaxPatterns = DEFAULT_MAX_PATTERNS,
     run: Run,
     reading: Reading,
@@ -59,7 +60,9 @@ def summarize(
     limit = pattern_limit(max_patterns)
     check_output_differs(file, output)
     baskets = read_and_tell(file, reading, run)
-    summary = bk.summarize(baskets, max_patterns=limit, **threshold.given(), **run.given())
+    summary = bk.summarize(
+        baskets, algorithm=algorithm, max_patterns=limit, **threshold.given(), **run.given()
+    )
     if output is not None:
         summary.save(output)
     is_piped = output is None and not sys.stdout.isatty()

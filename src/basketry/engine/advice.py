@@ -8,7 +8,7 @@ import numpy as np
 
 from basketry.engine.job import current_job
 from basketry.engine.memory import out_of_memory
-from basketry.engine.search import Query
+from basketry.engine.query import Query
 from basketry.engine.top import count_up_to
 from basketry.errors import TimeLimitError, TooManyPatternsError, option, plural
 

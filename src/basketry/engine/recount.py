@@ -8,6 +8,7 @@ import numpy as np
 from basketry.engine.database import BLOCK_BITS, Database, aligned_words, set_first_bits, words_for
 from basketry.engine.lists import Int32s, Int64s, Lists, spans, used_codes
 from basketry.engine.threads import run_all
+from basketry.kernels.matrix import count_companions
 from basketry.kernels.recount import Stack, Tile, count_in_tile, fill_tile
 
 TILE_BITS = 8 * (64 << 20)
@@ -39,6 +40,14 @@ def tiles(database: Database, literals: Int64s, items: Int32s) -> Iterator[tuple
         fill_tile(tile, matrix, items[literals % len(items)], len(literals), first_row)
         np.invert(columns, out=columns, where=(literals >= len(items))[:, None])
         yield first_row, tile
+
+
+def count_pairs(database: Database, items: range, n_others: int) -> Int32s:
+    """A row for each of some items: the rows that it shares with each of the first `n_others`."""
+    counts, matrix = np.zeros((len(items), n_others), np.int32), database.matrix()
+    rows = zip(items, counts, strict=True)
+    run_all([partial(count_companions, matrix, item, n_others, row) for item, row in rows])
+    return counts
 
 
 def count_any(database: Database, sets: Lists, items: Int32s) -> Int32s:

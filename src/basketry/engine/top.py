@@ -4,8 +4,10 @@ Counting stops as soon as it passes a cap, so each probe costs about as much as 
 """
 
 from bisect import bisect_left
+from dataclasses import replace
 
-from basketry.engine.search import Query, count
+from basketry.engine.query import Query
+from basketry.engine.search import count
 from basketry.errors import TooManyPatternsError
 
 SLACK = 4
@@ -16,7 +18,7 @@ CHEAP_SETS = 20_000
 def count_up_to(query: Query, cap: int) -> int:
     """The number of sets, or `cap + 1` if there are more."""
     try:
-        return count(query, cap)
+        return count(replace(query, algorithm=None), cap)
     except TooManyPatternsError:
         return cap + 1
 

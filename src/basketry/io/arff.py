@@ -23,7 +23,7 @@ _VALUE = re.compile(r"""'(?:[^'\\]|\\.)*'|"[^"]*"|[^,\s][^,]*""")
 
 def _unquoted(text: str) -> str:
     text = text.strip()
-    return re.sub(r"\\(.)", r"\1", text[1:-1]) if text[:1] in ("'", '"') else text
+    return re.sub(r"\\(.)", r"\1", text[1:-1]) if re.fullmatch(r"(['\"]).*\1", text) else text
 
 
 def read_arff(text: Text) -> Sheet:
@@ -38,7 +38,9 @@ def read_arff(text: Text) -> Sheet:
     grid = text.grid(",", quote='"' if b'"' in sample and b"'" not in sample else "'")
     grid = grid.keeping(~matches(grid.dictionary, "^%")[grid.rows.nth(0)])
     if len(grid) and grid.cells(0)[0].startswith("{"):
-        values = _sparse_columns(grid, [own[0] if own else "0" for own in choices], text.name)
+        values = _sparse_columns(
+            grid, [own[0] if len(own) > 1 else "?" if own else "0" for own in choices], text.name
+        )
     elif (grid.widths != len(names)).any():
         row = int((grid.widths != len(names)).argmax())
         raise BasketryError(
@@ -46,7 +48,11 @@ def read_arff(text: Text) -> Sheet:
             f"{grid.line(row)!r}."
         )
     else:
-        values = Grid(grid.rows, nulled(grid.dictionary, matches(grid.dictionary, r"^\?$"))).column
+        cells = [
+            _unquoted(re.sub(r"\s+%[^']*$", "", cell or "")) for cell in grid.dictionary.to_pylist()
+        ]
+        texts = arrays.texts(cells)
+        values = Grid(grid.rows, nulled(texts, matches(texts, r"^\??$"))).column
     lowered = [{value.lower() for value in own} for own in choices]
     return Sheet(
         names,
@@ -66,7 +72,10 @@ def read_arff(text: Text) -> Sheet:
 
 
 def _sparse_columns(grid: Grid, defaults: list[str], name: str) -> Callable[[int], Coded]:
-    """Rows such as `{3 t, 7 t}` list the values that differ from each attribute's first."""
+    """Rows such as `{3 t, 7 t}` list the values that differ from each attribute's first.
+
+    An attribute with a single value is a mark, so a row that leaves it out lacks it.
+    """
     codes, cells = Coded(grid.rows.codes, grid.dictionary).compact()
     pairs = [(cell or "").strip("{} ").partition(" ") for cell in cells.to_pylist()]
     if any(

@@ -1,6 +1,6 @@
 """The table layout: each cell becomes a `column=value` item, and numbers become intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -16,6 +16,7 @@ from basketry.io.columns import Baskets, Coded, matches, nulled, parse_numbers
 from basketry.io.one_hot import Marks, baskets_from_holders
 from basketry.io.options import ReadOptions
 from basketry.io.sheet import Sheet, find_column
+from basketry.labels import listed
 
 DEFAULT_BINS = 4
 NO_VALUE = r"^\?$"
@@ -84,7 +85,7 @@ def _as_items(
         weights = count_codes(column.codes, len(numbers))
         edges = _quantile_cuts(numbers[known], weights[known], bins)
     else:
-        edges = sorted({real_number("cuts", cut) for cut in cuts})
+        edges = sorted({real_number("cuts", cut) for cut in listed(cuts)})
         if not edges:
             raise BasketryError(f"{option('cuts')} gives no cut for {name!r}.")
     return np.where(known, np.searchsorted(edges, numbers, side="right"), -1), arrays.texts(
@@ -95,6 +96,8 @@ def _as_items(
 def read_attributes(sheet: Sheet, columns: list[int], given: ReadOptions) -> Baskets:
     bins = given.get("bins")
     bins = DEFAULT_BINS if bins is None else whole_number("bins", bins, least=2, most=1000)
+    if not isinstance(given.get("cuts") or {}, Mapping):
+        raise BasketryError("cuts maps columns to their cuts, as in {'Age': [18, 65]}.")
     cuts = {
         find_column(sheet.names, name, "cuts"): at for name, at in (given.get("cuts") or {}).items()
     }

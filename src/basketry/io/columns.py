@@ -204,6 +204,8 @@ def clean_text(values: pa.Array) -> pa.Array:
 
 def parse_numbers(values: pa.Array) -> NDArray[np.float64]:
     """Each value as a number, or NaN."""
+    if values.type == pa.float32():  # by way of text, 0.1 stays 0.1
+        values = values.cast(pa.string())
     if arrays.is_text(values.type):
         values = pc.utf8_ltrim(nulled(values, ~matches(values, NUMBER)), "+")
     elif not (

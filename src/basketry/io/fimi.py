@@ -8,6 +8,8 @@ from basketry import arrays
 from basketry.engine.lists import used_codes
 from basketry.errors import BasketryError, option, options, plural
 from basketry.io.columns import Baskets, clean_text, matches, nulled
+from basketry.io.options import ReadOptions
+from basketry.io.sheet import doubt
 from basketry.io.text import Text
 
 _COMMENTS = rb"(?:[ \t]*(?:[@#%][^\r\n]*)?(?:\r\n?|\n))*"
@@ -24,7 +26,8 @@ def looks_like_fimi(text: Text) -> bool:
     return re.fullmatch(rb"[\d\s-]*", body) is not None and re.search(rb"\d +\d", body) is not None
 
 
-def read_fimi(text: Text, skip_rows: int, notes: list[str]) -> Baskets:
+def read_fimi(text: Text, given: ReadOptions, notes: list[str]) -> Baskets:
+    skip_rows = given.get("skip_rows") or 0
     names = dict(
         re.findall(r"(?m)^@ITEM=(\d+)=([^\r\n]*)", text.skip(_COMMENTS).replace("\r", "\n"))
     )
@@ -45,6 +48,12 @@ def read_fimi(text: Text, skip_rows: int, notes: list[str]) -> Baskets:
             f"{grid.line(row)!r}. Skip a title with {option('skip_rows')}; for other labels, give "
             f"{options(layout='baskets', separator=' ')}."
         )
+    if given.get("layout") is None and len(grid) > 3 and (grid.widths == 2).all():
+        readings = {
+            "order lines": options(basket="column 1", item="column 2"),
+            "baskets of two": option("layout", "baskets"),
+        }
+        raise doubt("cannot tell what these pairs of numbers are.", grid.preview(), readings)
     numbers = tokens.cast(pa.int64())
     if {-1, -2} <= set(numbers.filter(arrays.to_arrow(matches(tokens, "^-"))).to_pylist()):
         raise BasketryError(

@@ -37,7 +37,7 @@ def open_object(data: Any, given: ReadOptions) -> tuple[Sheet | Baskets, str]:
     if _is(data, "scipy.sparse", "sparray", "spmatrix"):
         return _from_sparse(data, given), "one-hot"
     if isinstance(data, np.ndarray) and data.ndim == 2:
-        matrix = np.asarray(data)
+        matrix = data if np.ma.is_masked(data) else np.asarray(data)
         names = _matrix_names(matrix.shape[1], given)
         return Sheet(names, len(matrix), lambda index: _from_numpy(matrix[:, index])), ""
     if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
@@ -61,7 +61,7 @@ def open_object(data: Any, given: ReadOptions) -> tuple[Sheet | Baskets, str]:
 
 
 def _from_numpy(values: NDArray[Any]) -> pa.Array | Coded:
-    if values.dtype.kind in "biuf":
+    if values.dtype.kind in "biuf" and not isinstance(values, np.ma.MaskedArray):
         return arrays.to_arrow(values.astype(np.float32) if values.dtype == np.float16 else values)
     coded = baskets_from_iterables([values.tolist()])
     return Coded(coded.rows.codes, coded.dictionary)
@@ -104,11 +104,19 @@ def _from_pandas(frame: Any, given: ReadOptions) -> Sheet:
         series = frame.iloc[:, index]
         if _is(series.dtype, "pandas", "SparseDtype"):
             return _from_numpy(np.asarray(series))  # one column at a time, never the matrix
+        if _is(
+            getattr(series.dtype, "categories", series).dtype,
+            "pandas",
+            "IntervalDtype",
+            "PeriodDtype",
+        ):
+            series = series.astype(str).where(series.notna())
         if series.dtype != object:
             return pa.array(series)
         cells = series.to_numpy()
         if not any(
-            isinstance(cell, list | tuple | set | frozenset | np.ndarray) for cell in cells[:1000]
+            isinstance(cell, Iterable) and not isinstance(cell, str | bytes)
+            for cell in cells[:1000]
         ):
             return _from_numpy(cells)
         rows, dictionary, _ = baskets_from_iterables(cells)

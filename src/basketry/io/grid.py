@@ -22,12 +22,14 @@ class Grid:
     dictionary: pa.Array
     """Distinct text. The first value is null: an empty cell."""
     n_blank_rows: int = 0
+    is_padded: bool = True
+    """Whether all rows were written with the same number of cells."""
 
     @staticmethod
-    def of(rows: Lists, dictionary: pa.Array, n_blank_rows: int = 0) -> "Grid":
+    def of(rows: Lists, dictionary: pa.Array) -> "Grid":
         """Trim rows, each of one cell or more, that may end in empty cells or have no others."""
         if np.count_nonzero(rows.codes) == len(rows.codes) or rows.codes[rows.starts[1:] - 1].all():
-            return Grid(rows, dictionary, n_blank_rows)
+            return Grid(rows, dictionary)
         filled = np.flatnonzero(rows.codes)
         n_before = np.searchsorted(filled, rows.starts)
         has_cells = np.flatnonzero(np.diff(n_before))
@@ -35,7 +37,7 @@ class Grid:
         # Every second list of these is a row, and the others are the gaps between rows.
         with_gaps = Lists(np.column_stack([starts, ends]).ravel(), rows.codes)
         trimmed = with_gaps.take(2 * np.arange(len(starts)))
-        return Grid(trimmed, dictionary, n_blank_rows + len(rows) - len(trimmed))
+        return Grid(trimmed, dictionary, len(rows) - len(trimmed))
 
     def __len__(self) -> int:
         return len(self.rows)

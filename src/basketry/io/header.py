@@ -10,7 +10,7 @@ from basketry.engine.lists import Int32s
 from basketry.errors import BasketryError, option, plural
 from basketry.io.columns import NUMBER
 from basketry.io.grid import EMPTY, Grid
-from basketry.io.one_hot import MARKS
+from basketry.io.one_hot import MARKS, YES
 from basketry.io.options import ReadOptions
 from basketry.io.sheet import (
     Sheet,
@@ -96,22 +96,22 @@ def _numbers_columns(grid: Grid, row: int) -> bool:
     start = numbered_from(cells)
     if start is None:
         return False
-    is_worded = start > 0 and all(map(is_header_word, cells[:start]))
+    is_worded = start > 0 and all(is_header_word(cell) or not cell for cell in cells[:start])
     is_long = len(cells) >= np.median(grid.widths[:SAMPLED_ROWS])
-    return is_worded or (is_long and _occurs_once(grid, row))
+    return is_worded or (bool(is_long) and _occurs_once(grid, row))
 
 
-def _stands_over_marks(grid: Grid, row: int) -> bool:
-    """Are the rows below all yes and no, apart from their first cells, and this row is not?"""
+def _stands_over_values(grid: Grid, row: int) -> bool:
+    """Are the rows below all marks or numbers, apart from their first cells, and this row is not?"""
     below = grid.window(row + 1, row + SEARCHED_ROWS)
-    marks = [cell for at in range(len(below)) for cell in below.cells(at)[1:]]
-    names = grid.cells(row)[1:]
+    values = {cell.casefold() for at in range(len(below)) for cell in below.cells(at)[1:]}
+    words, names = {value for value in values if not _is_number(value)}, grid.cells(row)[1:]
+    # Labels such as x and y are marks only if they do not both mean yes.
+    if not values or not words <= MARKS or len(words & YES) > 1:
+        return False
+    is_named = not all(_is_number(name) or name.casefold() in MARKS for name in names)
     return (
-        bool(marks)
-        and _are_marks(marks)
-        and not _are_marks(names)
-        and bool(grid.widths[row] >= below.widths.max())
-        and _names_its_columns(grid, row)
+        is_named and bool(grid.widths[row] >= below.widths.max()) and _names_its_columns(grid, row)
     )
 
 
@@ -120,22 +120,35 @@ def _are_marks(cells: list[str]) -> bool:
 
 
 def _names_its_columns(grid: Grid, row: int) -> bool:
-    """No cell of the row comes again in its column, other than in a few copies of the whole row."""
+    """None of the row's text comes again, other than in a few copies of the whole row."""
     codes, below = grid.codes(row), grid.window(row + 1, row + SAMPLED_ROWS)
-    repeats = [below.rows.nth(index) == code for index, code in enumerate(codes[:100]) if code]
-    copies = np.all(repeats, axis=0)
-    return not (np.any(repeats, axis=0) & ~copies).any() and 3 * int(copies.sum()) <= len(below)
+    n_copies = int(
+        np.all([below.rows.nth(at) == x for at, x in enumerate(codes[:100])], axis=0).sum()
+    )
+    own = [
+        x
+        for x, cell in zip(codes, grid.cells(row), strict=True)
+        if cell and cell.casefold() not in MARKS
+    ]
+    n_repeats = int(np.isin(below.rows.codes, own).sum())
+    return n_repeats == n_copies * len(own) and 3 * n_copies <= len(below)
 
 
 def _surely_header(grid: Grid, row: int, layout: str | None) -> bool:
     cells = grid.cells(row)
-    if _numbers_columns(grid, row) or _stands_over_marks(grid, row):
+    if _numbers_columns(grid, row) or _stands_over_values(grid, row):
         return True
     if layout == "one-hot":
         return not _are_marks(cells)
     if layout == "table":
         return _names_its_columns(grid, row) and not any(map(_is_number, cells))
-    return any(map(is_header_word, cells)) and _names_its_columns(grid, row)
+    # "stock" and "basket" are also things that people buy, so one such word proves little.
+    n_words, is_widest = (
+        sum(map(is_header_word, cells)),
+        len(cells) >= grid.widths[:SAMPLED_ROWS].max(),
+    )
+    is_worded = n_words == len(cells) or (n_words > 0 and bool(is_widest))
+    return is_worded and _names_its_columns(grid, row)
 
 
 def find_top(grid: Grid, given: ReadOptions) -> Top:
@@ -156,7 +169,9 @@ def check_first_row(grid: Grid, given: ReadOptions) -> None:
     """Before a grid is read with no header, make sure that its first row is like the others."""
     if given.get("header") is False or given.get("names") is not None or not len(grid):
         return
-    codes = grid.codes(0)
+    codes, keys = grid.codes(0), [position_named(name) for name in listed(given.get("basket"))]
+    if any(key is not None and key < len(codes) and _is_number(grid.cells(0)[key]) for key in keys):
+        return  # no column is named by an order's number
     sample = grid.window(1, SAMPLED_ROWS)
     is_rare = grid.frequencies == 1
     is_rare[EMPTY] = True
@@ -166,7 +181,11 @@ def check_first_row(grid: Grid, given: ReadOptions) -> None:
         raise doubt(
             "cannot tell whether the first row is data: nothing in it occurs again.",
             grid.preview(),
-            {"a header or a title": option("skip_rows", skipped), "data": option("header", False)},
+            {
+                "a header": option("header", True),
+                "a title": option("skip_rows", skipped),
+                "data": option("header", False),
+            },
         )
 
 
@@ -212,12 +231,10 @@ def _is_footer(body: Grid, top: Top) -> bool:
     """A total, or under named columns a remark such as "Exported on Monday"."""
     last = len(body) - 1
     label, *rest = [cell for cell in body.cells(last) if cell]
-    is_total = re.match(TOTAL, label, re.IGNORECASE) and not re.search(
-        r"[^\W\d_]{4}", " ".join(rest)
-    )
+    is_total = re.match(TOTAL, label, re.IGNORECASE) and not re.search(r"[^\W\d_]", " ".join(rest))
     has_columns = top.header is not None and numbered_from(top.header) is None
     is_stray = body.widths[last] == 1 < np.median(body.widths[:SAMPLED_ROWS])
-    if not is_total and not (has_columns and is_stray and " " in label):
+    if not is_total and not (has_columns and is_stray and re.search(r" .* |: |^```", label)):
         return False
     return body.frequencies[next(code for code in body.codes(last) if code != EMPTY)] == 1
 

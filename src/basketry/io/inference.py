@@ -9,7 +9,7 @@ from basketry.engine.lists import count_codes, used_codes
 from basketry.errors import BasketryError, option, options
 from basketry.io.columns import matches, parse_numbers
 from basketry.io.grid import EMPTY, Grid
-from basketry.io.header import SAMPLED_ROWS, is_header_word, numbered_from
+from basketry.io.header import is_header_word, numbered_from
 from basketry.io.one_hot import PRESENT, QUANTITY, Marks
 from basketry.io.sheet import Sheet, doubt, plain_name, position_named
 
@@ -49,17 +49,40 @@ def _counts_items(sheet: Sheet, index: int, others: list[int]) -> bool:
 
 
 def _names_rows(sheet: Sheet, index: int, *, may_be_quantities: bool) -> bool:
-    if sheet.holds_lists(index) or not _is_unique(sheet, index):
+    if (
+        sheet.holds_lists(index)
+        or not _is_unique(sheet, index)
+        or sheet.column(index).is_missing().any()
+    ):
         return False
-    name = str(sheet.names[index])
-    if name in ("column 1", "Unnamed: 0", "index") or is_header_word(name):
+    name, furthest = str(sheet.names[index]), Marks(sheet).read(index).max(initial=0)
+    if name in ("column 1", "Unnamed: 0", "index") or plain_name(name) == "id":
         return True
-    return Marks(sheet).read(index).max(initial=0) > (QUANTITY if may_be_quantities else PRESENT)
+    return furthest > (QUANTITY if may_be_quantities and not is_header_word(name) else PRESENT)
+
+
+def _check_quantities(sheet: Sheet, columns: list[int]) -> None:
+    """Ids and totals are positive numbers too, and would become an item of every basket."""
+    marks = Marks(sheet)
+    for index in columns:
+        name, read = str(sheet.names[index]), marks.read(index)
+        if read.max(initial=0) != QUANTITY:
+            continue
+        is_named = re.fullmatch(r"(grand)?total|sum|all|.*id", plain_name(name))
+        if (is_named and read.mean() > PRESENT) or (
+            sheet.n_rows > 2 and read.all() and _is_unique(sheet, index)
+        ):
+            raise BasketryError(
+                f"column {name!r} looks like an id or a total, not an item: give "
+                f"{option('basket', name)} or {option('ignore', name)}."
+            )
 
 
 def as_one_hot(sheet: Sheet, roles: Roles, notes: list[str], *, stated: bool) -> Roles | None:
-    """Leave out a first column that names the rows. Unless `stated`, the rest must be yes/no."""
-    first, *rest = roles.items
+    """Leave out a column that names the rows. Unless `stated`, the rest must be yes/no."""
+    # An id comes first, unless its name says otherwise.
+    first = next((at for at in roles.items if plain_name(sheet.names[at]) == "id"), roles.items[0])
+    rest = [index for index in roles.items if index != first]
     if (
         rest
         and not roles.keys
@@ -72,8 +95,10 @@ def as_one_hot(sheet: Sheet, roles: Roles, notes: list[str], *, stated: bool) ->
         is_narrow or not sheet.n_rows or not all(map(Marks(sheet).are_plain, roles.items))
     ):
         return None
+    if stated:
+        _check_quantities(sheet, roles.items)
     if roles.ids is not None:
-        notes.append(f"took {_called(sheet, first)} for basket ids")
+        notes.append(f"took {_called(sheet, roles.ids)} for basket ids")
     return replace(roles, layout="one-hot")
 
 
@@ -110,7 +135,6 @@ def as_padded(sheet: Sheet, roles: Roles, notes: list[str]) -> Roles | None:
 
 def _is_table_like(grid: Grid, first_item: int) -> bool:
     """Rows of one width, or columns that each keep to values of their own."""
-    sample = grid.window(0, SAMPLED_ROWS)
     commonest = np.bincount(grid.widths).max()
     if commonest == len(grid) or (
         len(grid) >= ENOUGH_ROWS
@@ -118,27 +142,39 @@ def _is_table_like(grid: Grid, first_item: int) -> bool:
         and np.median(grid.widths) > 1
     ):
         return True
-    if len(grid) < 2 * ENOUGH_ROWS or np.median(sample.widths) < first_item + 2:
+    is_long = len(grid) >= 2 * ENOUGH_ROWS and grid.widths.max() <= 2 * grid.widths.min()
+    if not (grid.is_padded or is_long) or np.median(grid.widths) < first_item + 2:
         return False
-    first, second = (set(sample.rows.nth(first_item + step).tolist()) - {EMPTY} for step in (0, 1))
-    return not first & second and grid.widths.max() <= 2 * grid.widths.min()
+    return _keeps_apart(grid, first_item) or _keeps_apart(grid, first_item + 1)
+
+
+def _keeps_apart(grid: Grid, index: int) -> bool:
+    """Whether a column's values occur in no other."""
+    own = count_codes(grid.rows.nth(index), len(grid.dictionary))
+    return bool((own == grid.frequencies)[1:][own[1:] > 0].all())
 
 
 def _starts_with_id(grid: Grid) -> bool:
-    """A first column of numbers or codes that no other column has."""
+    """A first column of codes that no other has, or one in which many rows never repeat a value."""
     first = grid.rows.nth(0)
-    own = count_codes(first, len(grid.dictionary))
-    is_apart = (own == grid.frequencies)[first].all()
-    is_unique = (own[first] == 1).all() and len(grid) >= ENOUGH_ROWS
-    is_coded = matches(grid.dictionary, r"\d")[first].all()
-    return bool(len(grid) > 2 and is_coded and (is_apart or is_unique))
+    is_coded = bool(matches(grid.dictionary, r"\d")[first].all())
+    is_apart, is_unique = _keeps_apart(grid, 0), count_codes(first, len(grid.dictionary)).max() == 1
+    if len(grid) >= ENOUGH_ROWS and is_unique:
+        return is_coded or is_apart
+    return (
+        len(grid) > (1 if is_unique else 2)
+        and is_coded
+        and is_apart
+        and not matches(grid.dictionary, r"\d")[1:].all()
+    )
 
 
 def as_ragged(sheet: Sheet, roles: Roles, notes: list[str], *, stated: bool) -> Roles | None:
     """Text with no header, whose rows are baskets."""
     grid, items = sheet.grid, roles.items
     assert grid is not None
-    if len(items) > 1 and len(grid) > 2 and items[0] == 0 and _counts_items(sheet, 0, items[1:]):
+    is_varied = len(grid) >= ENOUGH_ROWS and np.ptp(grid.widths) > 0
+    if is_varied and len(items) > 1 and items[0] == 0 and _counts_items(sheet, 0, items[1:]):
         notes.append("skipped the first column, which counts the items")
         return replace(roles, layout="baskets", items=items[1:])
     if not stated and len(grid) and _is_table_like(grid, items[0] if items else 0):
@@ -175,10 +211,10 @@ def undecided(
     readings = {}
     if len(names) > 1:
         key = likeliest(_KEY_NAME, names, 0)
-        item = likeliest(_ITEM_NAME, [name for name in names if name != key] or names, -1)
+        item = likeliest(_ITEM_NAME, [name for name in names if name != key] or names, 0)
         readings["order lines, an item a row"] = options(basket=key, item=item)
-    if names and (len(names) <= 2):
-        readings["several items in one cell"] = options(item=names[-1], item_separator=",")
+    if 0 < len(names) <= 2 and " " not in names[-1]:
+        readings["several items in one cell"] = option("item", names[-1])
     readings["a basket a row"] = options(layout="baskets", **header)
     if len(names) > 1:
         readings["a column for each item"] = option("layout", "one-hot")

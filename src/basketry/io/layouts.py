@@ -39,14 +39,20 @@ def assign_roles(
     if layout == "one-hot":
         return inference.as_one_hot(sheet, roles, notes, stated=True)
     if layout == "long":
-        return roles if keys and len(roles.items) == 1 else None
+        if not keys or len(roles.items) > 1:
+            raise BasketryError(
+                f"order lines need {option('basket')} and {option('item')}, each with its column."
+            )
+        return roles
     if not has_names:
         return inference.as_ragged(sheet, roles, notes, stated=bool(layout))
     if not layout and (one_hot := inference.as_one_hot(sheet, roles, notes, stated=False)):
         return one_hot
     lists = [index for index in roles.items if sheet.holds_lists(index)]
-    if len(lists) == 1:
-        return Roles("baskets", keys, lists)
+    if len(lists) == 1 or (len(roles.items) == 1 and given.get("item_separator")):
+        return Roles("baskets", keys, lists or roles.items)
+    if not layout and keys and len(roles.items) == 1:
+        return replace(roles, layout="long")
     if layout or sheet.grid is not None or (not lists and inference.has_gaps(sheet, roles.items)):
         padded = inference.as_padded(sheet, roles, notes)
         if padded or layout:
@@ -108,17 +114,24 @@ def _read_items(sheet: Sheet, roles: Roles, given: ReadOptions) -> Baskets | Cod
         return sheet.column(first)
     if len(roles.items) == 1 and sheet.holds_lists(first):
         return from_lists(sheet.values(first))
-    if given.get("item") is not None or (given.get("item_separator") and len(roles.items) == 1):
+    is_delimited = len(roles.items) == 1 and (
+        given.get("item_separator") or (roles.keys and _look_like_lists(sheet.column(first)))
+    )
+    if is_delimited or given.get("item") is not None:
         return from_delimited(sheet.column(first), sheet.names[first], given.get("item_separator"))
     return from_spread_columns(sheet, roles.items)
+
+
+def _look_like_lists(column: Coded) -> bool:
+    cells = Coded(column.codes[:SAMPLED_ROWS], column.dictionary).values()
+    return arrays.is_text(cells.type) and matches(cells, r"[,;|]|^\[").sum() > 0.3 * len(cells)
 
 
 def _check_lines(baskets: Baskets, sheet: Sheet, roles: Roles, notes: list[str]) -> None:
     """Order lines in which every order has a single line are probably something else."""
     if len(baskets.rows) < 2 or len(baskets.rows) < len(baskets.rows.codes):
         return
-    cells = Coded(baskets.rows.codes[:SAMPLED_ROWS], baskets.dictionary).values()
-    if arrays.is_text(cells.type) and matches(cells, r"[,;|]|^\[").mean() > 0.3:
+    if _look_like_lists(Coded(baskets.rows.codes, baskets.dictionary)):
         raise BasketryError(
             f"each key has one row, and the cells of {sheet.names[roles.items[0]]!r} look like "
             f"lists. If they are, add {option('layout', 'baskets')}; if each is one label, add "

@@ -16,7 +16,7 @@ from basketry.io.columns import Baskets, encode, nulled
 from basketry.kernels.python_lists import copy_integers, measure_lists
 
 
-def _is_missing(label: Any) -> bool:
+def is_missing(label: Any) -> bool:
     pandas = sys.modules.get("pandas")
     return (
         label is None
@@ -31,7 +31,7 @@ def labels_from(objects: list[Any]) -> pa.Array:
     objects = [
         label.item() if isinstance(label, np.number | np.bool_) else label for label in objects
     ]
-    missing = np.array([_is_missing(label) for label in objects], np.bool_)
+    missing = np.array([is_missing(label) for label in objects], np.bool_)
     present = [label for label, absent in zip(objects, missing, strict=True) if not absent]
     examples = {str if isinstance(label, str) else type(label): label for label in present}
     for label in examples.values():
@@ -65,7 +65,7 @@ def _sized_baskets(baskets: list[Any]) -> list[Any]:
         return baskets
     for number, basket in enumerate(baskets):
         if isinstance(basket, str | bytes | Mapping) or not isinstance(basket, Iterable):
-            if isinstance(basket, str | bytes | Mapping) or not _is_missing(basket):
+            if isinstance(basket, str | bytes | Mapping) or not is_missing(basket):
                 raise BasketryError(
                     f"basket {number} is the {type(basket).__name__} {basket!r:.60}, but a basket "
                     f"is a list of items, such as ['tea', 'cake'] or ['tea']."

@@ -12,9 +12,9 @@ from basketry import arrays
 from basketry.engine.database import Database
 from basketry.engine.lists import Lists
 from basketry.engine.thresholds import whole_number
-from basketry.errors import BasketryError, check_choice, option, plural
+from basketry.errors import BasketryError, check_choice, option, options, plural
 from basketry.io import header, inference, layouts
-from basketry.io.columns import Baskets
+from basketry.io.columns import Baskets, flags
 from basketry.io.conditions import Condition
 from basketry.io.frames import open_object
 from basketry.io.grid import Grid
@@ -38,6 +38,15 @@ class Reading:
 
 
 def read_baskets(data: Any, given: ReadOptions) -> Reading:
+    try:
+        return _read(data, given)
+    except pa.ArrowNotImplementedError as error:
+        raise BasketryError(
+            f"a column's type is not supported ({error}): convert it to text."
+        ) from error
+
+
+def _read(data: Any, given: ReadOptions) -> Reading:
     if given.get("layout") is not None:
         check_choice("layout", given["layout"], LAYOUTS)
     if given.get("skip_rows") is not None:
@@ -115,8 +124,8 @@ def _read_grid(
         )
     if not has_names:
         header.check_first_row(grid, given)
-    elif roles.layout == "baskets" and given.get("item") is None and top.header is not None:
-        notes.append("skipped the header")
+    elif roles.layout in ("baskets", "table") and given.get("item") is None and top.header:
+        notes.append(f"took the row that starts {next(filter(None, top.header))!r} for a header")
     if roles.layout != "baskets" or given.get("item") is not None:
         header.check_widths(sheet, top)
     sheet = layouts.filter_rows(sheet, given, notes)
@@ -130,10 +139,18 @@ def _index(baskets: Baskets, layout: str, given: ReadOptions, notes: list[str]) 
         baskets, labels = _drop_items(baskets, labels, listed(given["drop_items"]), notes)
     rows = _with_empty_baskets(baskets.rows, given.get("n_transactions"))
     _check_limits(len(rows), labels)
+    if layout == "baskets" and given.get("layout") is None:
+        _check_not_marks(baskets.rows, labels)
     database = Database.build(rows, len(labels))
     if n_empty := int(np.count_nonzero(database.rows.lengths[: len(baskets.rows)] == 0)):
         notes.append(f"kept {plural(n_empty, 'basket')} with no items")
     notes += _case_twins(labels)
+    if (
+        arrays.is_text(labels.values.type)
+        and (broken := flags(pc.match_substring(labels.values, "\n"))).any()
+    ):
+        example = labels.values[int(broken.argmax())].as_py()[:40]
+        notes.append(f"a label spans several lines, perhaps from a stray quote: {example!r}")
     return Reading(database, labels, baskets.ids, layout, notes)
 
 
@@ -170,6 +187,19 @@ def _with_empty_baskets(rows: Lists, n_transactions: int | None) -> Lists:
             f"{option('n_transactions', total)} is below the {len(rows):,} baskets that were read."
         )
     return Lists(np.pad(rows.starts, (0, total - len(rows)), "edge"), rows.codes)
+
+
+def _check_not_marks(rows: Lists, labels: Labels) -> None:
+    if (
+        len(labels) == 2
+        and labels.objects in ([0, 1], ["0", "1"])
+        and rows.lengths.min() == rows.lengths.max() > 2
+    ):
+        raise BasketryError(
+            f"every row is the same number of zeros and ones, as in a one-hot matrix. Give such "
+            f"lists as a NumPy array, and a file with {options(layout='one-hot', header=False)}. "
+            f"If 0 and 1 are the items, give {option('layout', 'baskets')}."
+        )
 
 
 def _check_limits(n_baskets: int, labels: Labels) -> None:

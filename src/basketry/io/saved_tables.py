@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -121,7 +122,11 @@ def _assemble(kind: type[Result], table: pa.Table, about: dict[str, Any]) -> Res
     else:
         n_transactions = _population(_numbers(table, "count"), _numbers(table, "support"))
     return kind.restored(
-        table.column_names, stored, labels, n_transactions, about.get("origin", {})
+        table.column_names,
+        stored,
+        replace(labels, is_complete=False),
+        n_transactions,
+        about.get("origin", {}),
     )
 
 

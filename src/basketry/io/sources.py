@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from basketry import arrays
 from basketry.engine.lists import Lists
 from basketry.errors import BasketryError, option
 from basketry.io.arff import read_arff
@@ -17,16 +19,22 @@ from basketry.io.columns import Baskets, Coded, clean_text, encode, joined
 from basketry.io.files import reporting
 from basketry.io.fimi import looks_like_fimi, read_fimi
 from basketry.io.grid import Grid
+from basketry.io.item_columns import from_delimited
 from basketry.io.objects import baskets_from_iterables
 from basketry.io.options import ReadOptions
 from basketry.io.sheet import Sheet, plain_name
 from basketry.io.text import Text
 from basketry.kernels.interning import SLACK
+from basketry.labels import listed
 
 COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd", ".bz2": "bz2"}
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
+SAMPLED_LINES = 20
 JSON_BLOCK_BYTES = 16 << 20
+_JSON_OBJECT = re.compile(rb'\s*\{\s*"[^"]*"\s*:')
+_BRACKETED = re.compile(rb"\s*(\[[^\]]*\]|\{[^}]*\}|\[['\"].*['\"]\])?\s*")
+UNUSED_BYTE = "\x1f"
 COLUMN_OPTIONS = ("basket", "item", "ignore", "where", "header", "names")
 
 
@@ -48,16 +56,16 @@ def open_file(
         suffix = Path(Path(path).stem).suffix.lower()
     if suffix == ".bkt":
         raise BasketryError(
-            f"{path} is a summary, not baskets: open it with `load`, `query` or `restore`."
+            f"{path} is a summary, not baskets: query it, restore it or mine rules from it."
         )
     try:
         with reporting("read", path):
             if suffix in (".parquet", ".pq") or Path(path).is_dir():
-                return _open_parquet(path), ""
+                return _open_parquet(path, given), ""
             if suffix in WORKBOOKS:
                 return _open_workbook(path, given.get("sheet")), ""
             text = _read_text(path, compression, given.get("encoding"))
-            if suffix in (".jsonl", ".ndjson"):
+            if suffix in (".jsonl", ".ndjson", ".json") or _JSON_OBJECT.match(text.sample()):
                 return _open_json_lines(text)
     except pa.ArrowException as error:
         raise BasketryError(f"cannot read {path}: {error}") from error
@@ -95,20 +103,29 @@ def _open_text(
         raise BasketryError(
             f"{option('separator')} must be one character such as ';', or 'tab', not {separator!r}."
         )
+    lines = text.sample().splitlines()[:SAMPLED_LINES]
+    if not separator and any(lines) and all(map(_BRACKETED.fullmatch, lines)):
+        cells = text.grid(UNUSED_BYTE).column(0)
+        return from_delimited(cells, "column 1", None), "baskets"
     may_be_fimi = suffix not in (".csv", ".tsv") and given.get("layout") in (None, "baskets")
     if not separator and may_be_fimi and all(given.get(name) is None for name in COLUMN_OPTIONS):
         is_fimi = looks_like_fimi(text) or (
-            suffix == ".dat" and text.likeliest_separator() in (None, "\t")
+            suffix == ".dat" and set(text.separators_by_lines()) <= {"\t"}
         )
         if is_fimi:
-            return read_fimi(text, given.get("skip_rows") or 0, notes), "baskets"
+            return read_fimi(text, given, notes), "baskets"
     if not separator:
         by_spaces = suffix == ".dat" or (suffix != ".csv" and looks_like_fimi(text))
-        separator = text.likeliest_separator() or (" " if by_spaces else ",")
+        item_separator = given.get("item_separator")
+        # The same mark may part both, where cells are quoted; alone, it parts only items.
+        only_items = (
+            item_separator if given.get("basket") is None and item_separator != "," else None
+        )
+        separator = text.likeliest_separator(only_items) or (" " if by_spaces else ",")
     return Delimited(text, separator), ""
 
 
-def _open_parquet(path: str) -> Sheet:
+def _open_parquet(path: str, given: ReadOptions) -> Sheet:
     import pyarrow.parquet as pq
 
     if Path(path).is_dir():
@@ -128,7 +145,17 @@ def _open_parquet(path: str) -> Sheet:
         except pa.ArrowException as error:
             raise BasketryError(f"cannot read {path}: {error}") from error
 
-    return Sheet(schema.names, n_rows, values)
+    # pandas stores a frame's index as columns, but they hold no items.
+    keys = set(map(plain_name, listed(given.get("basket"))))
+    stored = (schema.pandas_metadata or {}).get("index_columns", [])
+    index = [
+        at
+        for at, name in enumerate(schema.names)
+        if name in stored and plain_name(name) not in keys
+    ]
+    shown = [at for at in range(len(schema.names)) if at not in index]
+    ids = arrays.contiguous(values(index[0])) if len(index) == 1 else None
+    return Sheet([schema.names[at] for at in shown], n_rows, lambda at: values(shown[at]), ids=ids)
 
 
 def _open_workbook(path: str, name: str | None) -> Grid:

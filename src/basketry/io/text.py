@@ -1,7 +1,9 @@
 """Delimited text as a grid of cells."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -9,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from basketry.display import printable
 from basketry.engine.job import current_job
 from basketry.engine.lists import Lists, recoded, starts_from
 from basketry.engine.threads import run_all
@@ -16,12 +19,14 @@ from basketry.errors import BasketryError, option
 from basketry.io.columns import Coded, clean_text, joined
 from basketry.io.grid import Grid
 from basketry.io.interner import Interner, with_room
+from basketry.io.sheet import doubt
 from basketry.kernels import tokenizer
 from basketry.kernels.interning import SLACK
 from basketry.kernels.tokenizer import Scan
 
 SEPARATORS = "\t;|,"
 """Rarer ones first: where two are on equally many lines, the commoner is part of the labels."""
+STEADY_SHARE = 0.75
 SAMPLE_BYTES = 1 << 16
 PART_BYTES = 1 << 17
 """A thread is worth starting for this much text."""
@@ -62,13 +67,33 @@ class Text:
         except UnicodeDecodeError:
             raise self._not_utf8() from None
 
-    def likeliest_separator(self) -> str | None:
-        lines = _QUOTED.sub(b"q", self.sample()).splitlines()
-        n_lines = {
-            mark: sum(mark.encode() in line.strip() for line in lines) for mark in SEPARATORS
+    def separators_by_lines(self, besides: str | None = None) -> dict[str, list[int]]:
+        """Each usual separator that occurs, with its number on each line; the widest spread first."""
+        lines = [line for line in _QUOTED.sub(b"q", self.sample()).splitlines() if line.strip()]
+        found = {
+            m: [line.strip(b" ").count(m.encode()) for line in lines]
+            for m in SEPARATORS
+            if m != besides
         }
-        best = max(n_lines, key=n_lines.__getitem__)
-        return best if n_lines[best] else None
+        spread = sorted(found, key=lambda mark: -np.count_nonzero(found[mark]))
+        return {mark: found[mark] for mark in spread if any(found[mark])}
+
+    def likeliest_separator(self, besides: str | None = None) -> str | None:
+        """The one on the most lines. Of close rivals it takes one that makes columns, or asks."""
+        found = self.separators_by_lines(besides)
+        most = max(map(np.count_nonzero, found.values()), default=0)
+        rivals = [mark for mark in found if 2 * np.count_nonzero(found[mark]) >= most]
+        if len(rivals) < 2:
+            return rivals[0] if rivals else None
+        for mark in rivals:
+            commonest, n_lines = Counter(found[mark]).most_common(1)[0]
+            if commonest and n_lines >= STEADY_SHARE * len(found[mark]):
+                return mark
+        lines = self.sample().decode(errors="replace").splitlines()[:4]
+        readings = {f"separated by {mark!r}": option("separator", mark) for mark in rivals}
+        raise doubt(
+            "cannot tell what separates the cells.", [printable(x)[:90] for x in lines], readings
+        )
 
     def grid(
         self,
@@ -97,7 +122,11 @@ class Text:
         cells = self._joined(parts)
         lengths = np.concatenate([part.row_lengths for part in parts])
         n_blank = sum(part.scan.n_blank_rows for part in parts)
-        return Grid.of(Lists.of_lengths(lengths, cells.codes), cells.dictionary, n_blank)
+        is_padded = min(p.scan.fewest_columns for p in parts) == max(
+            p.scan.most_columns for p in parts
+        )
+        grid = Grid.of(Lists.of_lengths(lengths, cells.codes), cells.dictionary)
+        return replace(grid, n_blank_rows=grid.n_blank_rows + n_blank, is_padded=is_padded)
 
     def _joined(self, parts: list["_Part"]) -> Coded:
         interner, starts = parts[0].interner, starts_from(np.array([len(p.codes) for p in parts]))
@@ -157,7 +186,10 @@ class _Part:
         start: int,
         stop: int,
     ) -> None:
-        self.scan, self.status = Scan(quote=quote, end=size, position=start), tokenizer.FULL
+        self.scan, self.status = (
+            Scan(quote=quote, end=size, position=start, fewest_columns=size + 1),
+            tokenizer.FULL,
+        )
         self.scan.separator = ord(separator)
         self.scan.other_separator = ord("\t" if separator == " " else separator)
         self.interner = Interner()

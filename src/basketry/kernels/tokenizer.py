@@ -25,6 +25,9 @@ class Scan(Struct):
     """Where the text's last line break is."""
     position: int
     n_blank_rows: int
+    fewest_columns: int
+    most_columns: int
+    """In any row that is not blank, counting its trailing empty cells."""
     n_rows: int
     n_cells: int
     """The last two count what the latest call wrote."""
@@ -124,6 +127,9 @@ def split_rows(
                 break
         at += (data[at - 1] == ord("\r")) & (data[at] == ord("\n"))
         row_lengths[scan.n_rows] = width
+        if width:
+            scan.fewest_columns = min(scan.fewest_columns, column)
+            scan.most_columns = max(scan.most_columns, column)
         n_cells += width
         scan.n_cells, scan.position = n_cells, at
         scan.n_rows += width > 0

@@ -14,7 +14,7 @@ from basketry.engine.chunks import Chunk, merge_columns
 from basketry.engine.job import MAX_PATTERNS, RunOptions, current_job, start_job
 from basketry.engine.lists import Int32s
 from basketry.engine.memory import out_of_memory
-from basketry.engine.search import Query
+from basketry.engine.query import Query
 from basketry.engine.team import too_many
 from basketry.engine.thresholds import Share, exact_number, minimum_count, share, whole_number
 from basketry.errors import BasketryError, TooManyPatternsError, check_choice, option
@@ -101,14 +101,15 @@ def mine_rules(
         source = _Source(data, taxonomy, _kind_of_sets(kind, options), min_support, min_count)
         shape = plan.shape_from(options, source.items, source.min_count, confidence, lift)
         source.check(shape)
-        columns = [*listed(measures), *[by] * (k is not None and by != "count")]
+        columns = [
+            *(measures.split(",") if isinstance(measures, str) else listed(measures)),
+            *[by] * (k is not None and by != "count"),
+        ]
         empty = source.rules_from([], shape).with_measures(*columns)
         needs_all = level is not None or set(empty.measures) & set(CORRECTIONS.values())
-        with _advising(shape):
-            if k is None or needs_all:
-                rules = _collect(source, shape)
-            else:
-                rules = _keep_best(source, shape, k, by)
+        rules = (
+            _collect(source, shape) if k is None or needs_all else _keep_best(source, shape, k, by)
+        )
         frequent = source.items.counts >= shape.min_count
         sides = shape.side(ANTECEDENT, frequent), shape.side(CONSEQUENT, frequent)
         rules = rules.corrected_by(partial(log_shares, *sides, shape.max_alternatives))
@@ -178,7 +179,13 @@ class _Source:
                     categories.ancestors,
                 )
             database = self.data.database
-            self.items = Items(self.data.labels, database.codes, database.counts, database.n_rows)
+            self.items = Items(
+                self.data.labels,
+                database.codes,
+                database.counts,
+                database.n_rows,
+                taxonomy is not None,
+            )
         self.origin["min_count"] = self.min_count = minimum_count(
             self.items.n_rows, min_support, min_count
         )
@@ -211,13 +218,18 @@ class _Source:
             )
 
     def material(self, shape: Shape) -> Material:
-        if isinstance(self.data, Summary):
-            return plan.material_from_summary(self.data, self.kind, shape)
-        query = Query(
-            self.data.database, self.kind, self.min_count, shape.set_constraints(self.lineage)
-        )
-        with advising(query, can_reshape=False):
-            return plan.material_from_data(query, shape)
+        try:
+            if isinstance(self.data, Summary):
+                return plan.material_from_summary(self.data, self.kind, shape)
+            limits = shape.set_constraints(self.lineage)
+            query = Query(self.data.database, self.kind, self.min_count, limits)
+            with advising(query, can_reshape=False):
+                return plan.material_from_data(query, shape)
+        except TooManyPatternsError as error:
+            raise TooManyPatternsError(
+                f"there are too many itemsets to make rules from: {error} A cap such as "
+                f"{option('max_length', 4)} also helps."
+            ) from None
 
     def rules_from(self, chunks: list[Chunk], shape: Shape) -> Rules:
         columns = merge_columns(chunks, EXTENDED_RECORDS if shape.is_extended else PLAIN_RECORDS)
@@ -237,12 +249,11 @@ class _Source:
 def _collect(source: _Source, shape: Shape) -> Rules:
     limit, parts = current_job().max_patterns, []
     for part in shape.for_each_target():
-        with plan.rule_team(
-            source.material(part), source.items, part, source.lineage, limit
-        ) as team:
+        team = plan.rule_team(source.material(part), source.items, part, source.lineage, limit)
+        with _advising(shape), team:
             parts.append(source.rules_from(team.collect(), part))
-        if limit is not None and sum(map(len, parts)) > limit:
-            raise too_many(limit)
+            if limit is not None and sum(map(len, parts)) > limit:
+                raise too_many(limit)
     return parts[0] if len(parts) == 1 else concatenate(parts)
 
 
@@ -268,7 +279,7 @@ def _advising(shape: Shape) -> Iterator[None]:
         yield
     except (TooManyPatternsError, MemoryError) as error:
         cause = error if isinstance(error, TooManyPatternsError) else out_of_memory()
-        steps = [option("max_length", 4), option("top", 1000)]
+        steps = [option("max_length", 4)]
         steps += [option("max_consequent", 1)] * (shape.consequent_lengths[1] > 1)
         steps += [option("prune", "redundant")] * (shape.prune is None)
         raise TooManyPatternsError(

@@ -11,19 +11,20 @@ from numpy.typing import NDArray
 from basketry.constraints import length_range
 from basketry.engine import search
 from basketry.engine.database import Database
-from basketry.engine.job import MAX_PATTERNS, current_job
+from basketry.engine.job import MAX_PATTERNS, Job, current_job
 from basketry.engine.lists import Flags, Int32s, Int64s, Lists
-from basketry.engine.search import Constraints, Query, lineage_struct
+from basketry.engine.query import ANY_LENGTH, Constraints, Query
 from basketry.engine.team import Team
 from basketry.engine.thresholds import whole_number
 from basketry.engine.tree import SetTree
+from basketry.engine.walkers import lineage_struct
 from basketry.errors import BasketryError, option
 from basketry.kernels.native.compiler import prepare
 from basketry.kernels.output import Output
 from basketry.kernels.path import Path, narrowest_type, path_fields
 from basketry.kernels.rules.candidate import ANTECEDENT, CONSEQUENT, EXTENDED_RECORDS, PLAIN_RECORDS
 from basketry.kernels.rules.generate import Splitter, generate_rules
-from basketry.labels import Labels
+from basketry.labels import Labels, listed
 from basketry.rules.significance import Side
 from basketry.summary import Summary
 
@@ -38,9 +39,12 @@ class Items:
     codes: Int32s
     counts: Int64s
     n_rows: int
+    has_categories: bool = False
+    """If so, every label has become text."""
 
     def named(self, given: Mapping[str, Any], name: str) -> list[int]:
-        codes = self.labels.codes_of(given.get(name), name)
+        labels = listed(given.get(name))
+        codes = self.labels.codes_of(map(str, labels) if self.has_categories else labels, name)
         return np.flatnonzero(np.isin(self.codes, codes)).tolist() if codes else []
 
 
@@ -65,6 +69,16 @@ class Shape:
     @property
     def is_extended(self) -> bool:
         return bool(self.max_negated or self.max_alternatives)
+
+    @property
+    def keeps_every_split(self) -> bool:
+        """Whether confidence alone decides which splits of a set are rules."""
+        sides = {self.antecedent_lengths, self.consequent_lengths}
+        is_free = (
+            sides == {(1, ANY_LENGTH)}
+            and np.isin(self.allowed_roles, [0, ANTECEDENT | CONSEQUENT]).all()
+        )
+        return bool(is_free) and self.prune is None and not self.min_lift
 
     def for_each_target(self) -> list["Shape"]:
         """A target is a required item, which narrows the search to the baskets that have it."""
@@ -124,6 +138,13 @@ def shape_from(
             )
         roles[~np.isin(np.arange(len(roles)), targets)] &= ANTECEDENT
         consequent_lengths = (1, 1)
+    for name, switch in [("max_negated", "negation"), ("max_alternatives", "disjunction")]:
+        if name in given and not given.get(switch):
+            raise BasketryError(f"{option(name)} goes with {option(switch, True)}.")
+    if given.get("disjunction") and (targets or CONSEQUENT in required.values()):
+        raise BasketryError(
+            f"{option('disjunction')} chooses the consequent, so it cannot be given."
+        )
     max_negated = whole_number("max_negated", given.get("max_negated", 1), least=1)
     max_alternatives = whole_number("max_alternatives", given.get("max_alternatives", 3), least=2)
     return Shape(
@@ -158,13 +179,21 @@ def _all_of_tree(tree: SetTree, counts: Int32s, n_items: int) -> Material:
     return Material(tree.sets(np.arange(n_items, dtype=np.int32)), counts[1:], tree, counts)
 
 
+def _itemset_job() -> Job:
+    """The user's limit is on rules; the itemsets on the way to them only need to stay sane."""
+    job = current_job()
+    return (
+        job
+        if job.max_patterns is None
+        else replace(job, max_patterns=max(job.max_patterns, MAX_PATTERNS))
+    )
+
+
 def material_from_data(query: Query, shape: Shape) -> Material:
-    job, database = current_job(), query.database
-    # The user's limit is on rules; the itemsets on the way to them only need to stay sane.
-    limit = None if job.max_patterns is None else max(job.max_patterns, MAX_PATTERNS)
-    with replace(job, max_patterns=limit).running():
+    database = query.database
+    with _itemset_job().running():
         if query.kind == "frequent" and not shape.required and not shape.is_extended:
-            return _all_of_tree(*SetTree.mine(query), len(database.codes))
+            return _all_of_tree(*search.collect_tree(query), len(database.codes))
         found = search.collect(query)
         material = Material(
             found.lists.through(database.items_by_code), found.counts, database=database
@@ -176,13 +205,13 @@ def material_from_data(query: Query, shape: Shape) -> Material:
             required=[],
             max_length=min(query.constraints.max_length, shape.antecedent_lengths[1]),
         )
-        tree, counts = SetTree.mine(Query(database, "generators", query.min_count, free))
+        tree, counts = search.collect_tree(Query(database, "generators", query.min_count, free))
         return replace(material, tree=tree, tree_counts=counts)
 
 
 def material_from_summary(summary: Summary, kind: str, shape: Shape) -> Material:
     limits, codes = shape.set_constraints(None), summary.contents.codes
-    with replace(current_job(), max_patterns=None).running():
+    with _itemset_job().running():
         tree, counts, _ = summary.frequent_tree(limits.max_length)
     material = _all_of_tree(tree, counts, len(codes))
     if kind == "maximal":
@@ -220,7 +249,9 @@ def rule_team(
         "counts_from_tree": database is None,
         "n_sets": len(sets),
         "set_starts": sets.starts,
-        "set_items": sets.codes,
+        "set_items": sets.packed,
+        "set_item_bytes": sets.packed.itemsize,
+        "keeps_every_split": shape.keeps_every_split,
         "set_counts": material.set_counts,
         "longest": longest,
         "makes_basis": shape.prune == "basis",

@@ -1,6 +1,6 @@
 """Suggesting items for baskets from rules."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import partial
 from typing import Any
 
@@ -19,6 +19,7 @@ from basketry.kernels.rules.suggest import Advice, Suggestions, suggest
 from basketry.labels import Labels, Named
 from basketry.results import Column, Result
 from basketry.rules.table import Rules
+from basketry.rules.taxonomy import is_category
 from basketry.transactions import Transactions
 
 WORDS_PER_STEP = 128
@@ -56,14 +57,14 @@ class Recommendations(Result):
 
 def as_batch(baskets: Any) -> Any:
     """Wrap one basket, which is a label or a plain collection of labels."""
-    if isinstance(baskets, np.ndarray) and baskets.ndim == 1:
-        baskets = baskets.tolist()
-    if isinstance(baskets, str | int):
+    if isinstance(baskets, str | int | np.generic):
         return [[baskets]]
-    is_plain = isinstance(baskets, list | tuple | set | frozenset)
-    if is_plain and all(isinstance(x, str | bytes) or not isinstance(x, Iterable) for x in baskets):
-        return [list(baskets)]
-    return baskets
+    is_flat = getattr(baskets, "ndim", None) == 1 or isinstance(baskets, Sequence | Set | Iterator)
+    if not is_flat:
+        return baskets
+    members = list(baskets)
+    is_one = all(isinstance(x, str | bytes) or not isinstance(x, Iterable) for x in members)
+    return [members] if is_one else members
 
 
 class Recommender:
@@ -75,11 +76,16 @@ class Recommender:
             if min_lift is None
             else rules.numbers("lift") >= real_number("min_lift", min_lift)
         )
-        rules = rules[usable & (rules.lists("consequent").lengths > 0)]
+        rules.numbers(by)  # refuses anything but a measure
+        is_item = ~np.array([is_category(label) for label in rules.labels.objects], np.bool_)
+        rules = rules[usable & (rules.lists("consequent").count_of(is_item) > 0)]
         # Between equals, the rule with less in it is the plainer reason.
         rules = rules.sort("length", descending=False).sort([by, "count"])
         self._rules, self._by = rules, by
-        conditions, offers = rules.literals("antecedent"), rules.lists("consequent")
+        conditions, offers = (
+            rules.literals("antecedent"),
+            rules.lists("consequent").keeping(is_item),
+        )
         self._advice = Advice(
             n_rules=len(rules),
             condition_starts=conditions.starts,
@@ -148,10 +154,10 @@ class Recommender:
     def _unknown(self, labels: Labels) -> tuple[str, ...]:
         known = self._rules.labels
         unknown = [label for label in labels.objects if known.find(label) is None]
-        if not unknown:
+        hint = known.near(unknown[0]) if unknown else ""
+        if not unknown or not (known.is_complete or hint):
             return ()
-        hint = known.near(unknown[0])
-        shown = ", ".join(map(repr, unknown[:UNKNOWN_SHOWN])) + ", ..." * (
+        shown = ", ".join(map(repr, unknown[:UNKNOWN_SHOWN])) + " and more" * (
             len(unknown) > UNKNOWN_SHOWN
         )
         return (f"the rules do not know {plural(len(unknown), 'item')}: {shown}.{hint}",)

@@ -10,10 +10,11 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
-from basketry.rules.measures import Numbers
+from basketry.rules.measures import Numbers, Table, log_p_value
 
 CORRECTIONS = {"holm": "p_holm", "bh": "p_bh"}
 
@@ -55,6 +56,16 @@ def log_shares(
     return shares
 
 
+def even_shares(n_rules: int, longest: int) -> list[float]:
+    """For rules that were fixed before the data was seen."""
+    return [-math.log(max(1, n_rules))] * (longest + 1)
+
+
+class Tested(Protocol):
+    def contingency(self) -> Table: ...
+    def lengths(self) -> Numbers: ...
+
+
 class Corrections:
     """Weighted Holm and Benjamini-Hochberg adjustments within one mined result.
 
@@ -62,19 +73,17 @@ class Corrections:
     look its own up.
     """
 
-    def __init__(
-        self, shares: Callable[[], Numbers], tests: Callable[[], tuple[Numbers, Numbers]]
-    ) -> None:
-        """`tests` gives the log p-values and lengths of all rules. Both are called lazily."""
-        self._get_shares, self._get_tests = shares, tests
+    def __init__(self, log_shares: Callable[[int], list[float]], whole: Tested) -> None:
+        """`log_shares` gives each length's share of the error rate, up to a longest length."""
+        self._log_shares, self._whole = log_shares, whole
 
     @cached_property
     def _shares(self) -> Numbers:
-        return self._get_shares()
+        return np.array(self._log_shares(int(self._whole.lengths().max(initial=0))))
 
     @cached_property
     def _ladder(self) -> dict[str, Numbers]:
-        log_p, lengths = self._get_tests()
+        log_p, lengths = log_p_value(self._whole.contingency()), self._whole.lengths()
         keys = log_p - self._shares[lengths]
         order = np.argsort(keys)
         keys, shares = keys[order], np.exp(self._shares[lengths[order]])

@@ -1,20 +1,17 @@
 """Pairs of items that avoid each other, yet keep the same company."""
 
 import math
-from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from basketry.engine.database import Database
 from basketry.engine.job import Job, RunOptions
 from basketry.engine.lists import Int32s, Lists
 from basketry.engine.memory import require_memory
-from basketry.engine.threads import run_all
+from basketry.engine.recount import count_pairs
 from basketry.engine.thresholds import Share, minimum_count, share
 from basketry.errors import TooManyPatternsError, option, plural
-from basketry.kernels.matrix import count_companions
 from basketry.results import Column, Result
 from basketry.rules.measures import Table, log_p_value
 from basketry.transactions import as_transactions
@@ -42,17 +39,6 @@ class Substitutes(Result):
 
     def headline(self, n_rows: int) -> str:
         return f"{plural(n_rows, 'pair')} of substitutes {self._setting()}"
-
-
-def _pair_counts(database: Database, n_first: int, n_frequent: int) -> Int32s:
-    counts, matrix = np.zeros((n_first, n_frequent), np.int32), database.matrix()
-    run_all(
-        [
-            partial(count_companions, matrix, item, n_frequent, row)
-            for item, row in enumerate(counts)
-        ]
-    )
-    return counts
 
 
 def _company(pairs: Int32s, expected: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -97,7 +83,7 @@ def mine_substitutes(
                 f"{error} Raise {option('min_support')}: {len(counts):,} items are frequent."
             ) from None
         pairs, expected = (
-            _pair_counts(database, n_first, len(counts)),
+            count_pairs(database, range(n_first), len(counts)),
             np.outer(counts[:n_first], counts) / max(1, n_rows),
         )
         one, other = np.nonzero(np.triu(pairs < expected, 1)[:, :n_first])

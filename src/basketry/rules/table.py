@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
@@ -18,7 +18,7 @@ from basketry.itemsets import lists_matching
 from basketry.labels import Selection, listed
 from basketry.results import Column, Result
 from basketry.rules.measures import MEASURES, Table, log_p_value, measure
-from basketry.rules.significance import CORRECTIONS, Corrections
+from basketry.rules.significance import CORRECTIONS, Corrections, even_shares
 from basketry.rules.taxonomy import Taxonomy, TaxonomySource, is_category
 from basketry.transactions import Transactions, as_transactions
 
@@ -112,6 +112,7 @@ class Rules(Result):
         min_count: int | None = None,
         min_confidence: Share | None = None,
         min_lift: float | None = None,
+        min_length: int | None = None,
         max_length: int | None = None,
         antecedent_all_of: Selection = None,
         antecedent_none_of: Selection = None,
@@ -143,6 +144,8 @@ class Rules(Result):
             )
         if min_lift is not None:
             keep &= self.numbers("lift") >= real_number("min_lift", min_lift)
+        if min_length is not None:
+            keep &= self.lengths() >= whole_number("min_length", min_length, least=1)
         if max_length is not None:
             keep &= self.lengths() <= whole_number("max_length", max_length, least=1)
         return self[keep]
@@ -178,15 +181,14 @@ class Rules(Result):
         stored |= dict(zip(COUNTS, (both, a, c), strict=True))
         origin = {key: value for key, value in self.origin.items() if key == "taxonomy"}
         scored = replace(self, stored=stored, n_transactions=len(baskets), origin=origin, notes=())
-        return scored.corrected_by(lambda longest: [-np.log(max(1, len(scored)))] * (longest + 1))
+        return scored.corrected_by(partial(even_shares, len(scored)))
 
     def corrected_by(self, log_shares: Callable[[int], list[float]]) -> Self:
         """Set each length's share of the error rate, given as a function of the longest length."""
-        corrections = Corrections(
-            lambda: np.array(log_shares(int(self.lengths().max(initial=0)))),
-            lambda: (log_p_value(self.contingency()), self.lengths()),
-        )
-        return replace(self, corrections=corrections)
+        return replace(self, corrections=Corrections(log_shares, replace(self, corrections=None)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_recommenders"}
 
     def supporting(
         self, position: int, data: Any, *, taxonomy: TaxonomySource | None = None

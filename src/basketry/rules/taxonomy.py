@@ -13,11 +13,12 @@ from basketry.engine.database import Database
 from basketry.engine.lists import Int32s, Lists
 from basketry.errors import BasketryError, option
 from basketry.io.item_tables import rows_by_item
+from basketry.io.objects import is_missing
 from basketry.io.reading import Reading
 from basketry.labels import Labels, listed
 from basketry.transactions import Transactions
 
-TaxonomySource = Mapping[Any, Any] | str | os.PathLike[str]
+TaxonomySource = Mapping[Any, Any] | str | os.PathLike[str] | Any
 _CATEGORY = re.compile(r" \[level \d+\]$")
 
 
@@ -33,14 +34,22 @@ class Taxonomy:
 
     @staticmethod
     def of(source: TaxonomySource) -> "Taxonomy":
-        """From a mapping or a file of items and their categories, nearest first."""
-        rows = rows_by_item(source) if isinstance(source, str | os.PathLike) else dict(source)
+        """From a mapping, a frame or a file of items and their categories, nearest first."""
+        if isinstance(source, str | os.PathLike):
+            rows = rows_by_item(source)
+        elif hasattr(source, "columns"):  # a frame
+            rows = {
+                item: names
+                for item, *names in zip(*(source[c] for c in source.columns), strict=True)
+            }
+        else:
+            rows = dict(source)
         return Taxonomy(
             {
                 str(item): [
                     f"{name} [level {level}]"
                     for level, name in enumerate(listed(names), 1)
-                    if name not in (None, "")
+                    if not is_missing(name)
                 ]
                 for item, names in rows.items()
             }

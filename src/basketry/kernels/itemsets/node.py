@@ -66,6 +66,8 @@ class Node(Struct):
 class Search(Struct):
     family: int
     min_count: int
+    may_use_masks: int
+    """Without masks, the search only intersects sets of rows, and so is Eclat."""
     task_depth: int
     """Nodes at this depth are dealt out to workers, with all that is below them."""
     output: Output

@@ -113,6 +113,7 @@ def _expected_sets(search: Search, node: Node) -> int:
 def _prefers_masks(search: Search, node: Node) -> bool:
     return (
         search.family <= CLOSED
+        and search.may_use_masks != 0
         and node.n_candidates >= 5
         and node.n_items <= WORD_BITS
         and node.count <= MOST_MASK_ROWS

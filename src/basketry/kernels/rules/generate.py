@@ -6,8 +6,9 @@ grow depth first and stop at the first that fails (Agrawal and Srikant).
 
 from basketry.kernels.cells import PRESENT
 from basketry.kernels.native.compiler import helper, inlined, kernel
-from basketry.kernels.native.types import Int32s, Int64s
-from basketry.kernels.output import check_stop, claim_task
+from basketry.kernels.native.machine import low_bits, product_at_least
+from basketry.kernels.native.types import Bytes, Int32s, Int64s
+from basketry.kernels.output import check_stop, claim_task, tally
 from basketry.kernels.rules.beyond import Extensions, add_alternatives, add_negations
 from basketry.kernels.rules.candidate import (
     ANTECEDENT,
@@ -24,7 +25,9 @@ SETS_PER_TASK = 64
 class Splitter(Extensions):
     n_sets: int
     set_starts: Int64s
-    set_items: Int32s
+    set_items: Bytes
+    set_item_bytes: int
+    keeps_every_split: int
     set_counts: Int32s
     makes_basis: int
     """If so, the sets are closed, the tree holds the generators, and counts come from the data."""
@@ -41,12 +44,30 @@ class Splitter(Extensions):
 
 
 @inlined
+def _item_at(rule: Splitter, entry: int) -> int:
+    item, start = 0, rule.set_items + entry * rule.set_item_bytes
+    for byte in range(rule.set_item_bytes):
+        item |= start[byte] << 8 * byte
+    return item
+
+
+@inlined
+def _refuse_if_hopeless(rule: Splitter) -> None:
+    """If the rarest member alone is a confident antecedent, so is every subset that has it."""
+    n_rules = low_bits(min(rule.length - 1, 62))
+    if n_rules > rule.output.limit and is_confident(
+        rule, rule.count, rule.item_counts[rule.items[0]]
+    ):
+        tally(rule.output, n_rules)
+
+
+@inlined
 def _load(rule: Splitter, number: int) -> int:
     """Make a set the members, in descending order. Returns how many are as in the previous set."""
     stop, incoming = rule.set_starts[number + 1], rule.incoming
     length = stop - rule.set_starts[number]
     for index in range(length):
-        item, hole = rule.set_items[stop - 1 - index], index
+        item, hole = _item_at(rule, stop - 1 - index), index
         while hole and incoming[hole - 1] < item:
             incoming[hole] = incoming[hole - 1]
             hole -= 1
@@ -168,7 +189,10 @@ def _split(rule: Splitter, number: int) -> None:
         return
     if rule.counts_from_tree:
         _link(rule, shared)
-    if rule.min_length <= rule.length and rule.min_antecedent < rule.length:
+    can_lift = product_at_least(rule.n_rows, rule.lift_denominator, rule.count, rule.lift_numerator)
+    if can_lift and rule.min_length <= rule.length and rule.min_antecedent < rule.length:
+        if rule.keeps_every_split:
+            _refuse_if_hopeless(rule)
         _grow_consequent(rule, 0, 1, 0, 0)
     if rule.max_negated:
         add_negations(rule)

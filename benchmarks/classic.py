@@ -1,0 +1,147 @@
+"""The textbook algorithms."""
+
+import math
+import statistics
+from functools import partial
+
+import basketry as bk
+from basketry.engine import search
+from basketry.engine.classic.mep import mep
+from basketry.engine.job import Job
+from basketry.engine.query import Query
+from benchmarks.harness import (
+    ONLY,
+    ROOT,
+    THREADS,
+    agree,
+    cases,
+    conclude,
+    header,
+    measure,
+    path_of,
+    row,
+)
+from benchmarks.itemsets import on_loaded, pyfim_counting
+
+SWEEPS = {
+    "chess": [70, 50, 30, 20],
+    "connect": [80, 60, 40, 20],
+    "T10I4D100K": [0.5, 0.1, 0.05, 0.01],
+    "census": [80, 70, 60, 50],
+    "census-star": [40, 30, 20, 15],
+    "quest40": [3, 2, 1.5, 1],
+    "pumsb": [90, 80, 70, 60],
+    "pumsb_star": [50, 40, 30, 20],
+    "T40I10D100K": [3, 2, 1.5, 1],
+}
+"""Supports in percent. The last three run only where their files are present."""
+PLOT = ROOT / "docs" / "fmep-mep.svg"
+
+
+def by_name():
+    """count_itemsets with each named algorithm, against pyfim's of the same name."""
+    for algorithm in ("eclat", "fpgrowth", "apriori"):
+        header(algorithm, "pyfim ms", "basketry ms", "ratio")
+        ratios = []
+        for name, min_count, _ in cases():
+            peer = pyfim_counting(name, min_count, "frequent", (algorithm,))
+            if peer.answer is None:
+                row(f"{name} {min_count}", "not in a minute", "", "")
+                continue
+            given = {"min_count": min_count, "algorithm": algorithm, "threads": THREADS}
+            ours = measure(
+                partial(on_loaded, bk.count_itemsets, name, **given),
+                int,
+                cap=min(60, 100 * peer.seconds + 5),
+            )
+            if ours.answer is not None:
+                agree(ours.answer, peer.answer, slack=1)
+            ratios.append(peer.seconds / (ours.seconds if ours.answer else 60))
+            row(
+                f"{name} {min_count}",
+                1e3 * peer.seconds,
+                1e3 * ours.seconds if ours.answer else "unfinished",
+                f"{ratios[-1]:.2f}",
+            )
+        conclude(ratios, f"{algorithm}: ")
+
+
+def _step(name, percent, step):
+    database = bk.read(path_of(name)).database
+    min_count = math.ceil(percent / 100 * database.n_rows)
+    find_border = partial(search.collect, Query(database, "maximal", min_count))
+    border = find_border().lists
+
+    def fmep():
+        tree, counts = search.collect_tree(Query(database, "essential", min_count))
+        return tree.to_disjunctive(counts)
+
+    steps = {
+        "border": lambda: find_border().counts,
+        "fmep": fmep,
+        "mep": lambda: mep(database, min_count, border)[1],
+    }
+
+    def run():
+        with Job(THREADS).running():
+            return steps[step]()
+
+    return run
+
+
+def paper():
+    """The experiment of Tian and Ji: FMEP against MEP, with and without the border's time."""
+    header(
+        "data",
+        "support %",
+        "essential sets",
+        "border ms",
+        "FMEP ms",
+        "MEP ms",
+        "MEP / FMEP",
+        "with the border",
+    )
+    curves = {}
+    for name in (n for n in SWEEPS if path_of(n).exists() and (not ONLY or n in ONLY)):
+        for percent in SWEEPS[name]:
+            border, new, old = (
+                measure(partial(_step, name, percent, step)) for step in ("border", "fmep", "mep")
+            )
+            agree(new.answer, old.answer)
+            times = [1e3 * timing.seconds for timing in (border, new, old)]
+            curves.setdefault(name, []).append((percent, *times))
+            row(
+                name,
+                f"{percent:g}",
+                new.answer - 1,
+                *times,
+                times[2] / times[1],
+                (times[2] + times[0]) / (times[1] + times[0]),
+            )
+    print()
+    for name, points in curves.items():
+        alone = statistics.geometric_mean(old / new for _, _, new, old in points)
+        whole = statistics.geometric_mean((old + b) / (new + b) for _, b, new, old in points)
+        print(f"{name}: MEP takes {alone:.1f} times as long, and {whole:.1f} with the border")
+    _plot(curves)
+
+
+def _plot(curves):
+    import matplotlib.pyplot as plt
+
+    plt.rcParams |= {"svg.fonttype": "none", "svg.hashsalt": "basketry"}
+    n_rows = -(-len(curves) // 3)
+    figure, grid = plt.subplots(
+        n_rows, 3, figsize=(10, 3 * n_rows), layout="constrained", squeeze=False
+    )
+    for axes, (name, points) in zip(grid.flat, curves.items(), strict=False):
+        percents, border, *both = zip(*points, strict=True)
+        places = [f"{percent:g}" for percent in percents]
+        for label, times, colour in zip(("FMEP", "MEP"), both, ("#0072b2", "#d55e00"), strict=True):
+            axes.plot(places, times, "o-", color=colour, label=label)
+            totals = [own + shared for own, shared in zip(times, border, strict=True)]
+            axes.plot(places, totals, "--", color=colour, label=f"{label} with the border")
+        axes.set(title=name, yscale="log", xlabel="minimum support, %", ylabel="ms")
+    grid[0, 0].legend(frameon=False)
+    figure.savefig(PLOT, metadata={"Date": None, "Creator": None})
+    print(f"\nThe plot is in {PLOT.relative_to(ROOT)}.")

@@ -1,0 +1,1 @@
+"""The textbook algorithms that users can ask for by name."""

@@ -1,0 +1,37 @@
+"""What a search for itemsets is asked to find."""
+
+from dataclasses import dataclass, field, replace
+
+from basketry.engine.database import Database
+from basketry.engine.lists import Int32s, Int64s
+
+ANY_LENGTH = 1 << 40
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """Conditions on the sets, in terms of items."""
+
+    min_length: int = 1
+    max_length: int = ANY_LENGTH
+    required: list[int] = field(default_factory=list)
+    excluded: list[int] = field(default_factory=list)
+    budgets: list[tuple[Int64s, int]] = field(default_factory=list)
+    """Each item's cost, and the most that a set's costs may add up to."""
+    lineage: Int32s | None = None
+    """For frequent sets: each item's categories, none of which may be in a set with it."""
+
+
+@dataclass(frozen=True)
+class Query:
+    database: Database
+    kind: str
+    min_count: int
+    constraints: Constraints = field(default_factory=Constraints)
+    algorithm: str | None = None
+
+    def at(self, min_count: int) -> "Query":
+        return replace(self, min_count=min_count)
+
+    def up_to_length(self, max_length: int) -> "Query":
+        return replace(self, constraints=replace(self.constraints, max_length=max_length))

@@ -1,0 +1,193 @@
+"""The stand-in for mlxtend, against mlxtend itself."""
+
+import inspect
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from mlxtend import frequent_patterns as theirs
+from mlxtend import preprocessing
+from naive import baskets_of
+from strategies import random_baskets
+
+from basketry.compat import mlxtend as ours
+from basketry.compat.mlxtend.rules import METRICS
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::RuntimeWarning")
+MINERS = ["apriori", "fpgrowth", "fpmax", "hmine"]
+D = baskets_of("abc abc ab ac a bc d d")
+FORMS = [
+    lambda frame: frame,
+    lambda frame: pd.DataFrame(np.ascontiguousarray(frame), columns=frame.columns, copy=False),
+    lambda frame: frame.astype(int),
+    lambda frame: frame.astype(pd.SparseDtype(bool, False)),
+]
+
+
+def one_hot(baskets):
+    encoder = preprocessing.TransactionEncoder().fit(baskets)
+    return pd.DataFrame(encoder.transform(baskets), columns=encoder.columns_)
+
+
+@st.composite
+def frames(draw):
+    """With a support that no count sits on, since mlxtend can lose those."""
+    n_rows, seed = draw(st.integers(4, 70)), draw(st.integers(0, 2**32))
+    baskets = random_baskets(seed, n_rows, 6, 0.55)
+    frame = pd.DataFrame(
+        [[x in basket for x in range(6)] for basket in baskets], columns=list("fbcdea")
+    )
+    return frame, (draw(st.integers(1, n_rows // 2)) - 0.5) / n_rows
+
+
+def supports(frame):
+    return dict(zip(frame["itemsets"], frame["support"], strict=True))
+
+
+def assert_same_rules(found, expected):
+    """Within one itemset, the order of rules depends on how its items hash."""
+    assert (list(found.columns), len(found)) == (list(expected.columns), len(expected))
+    assert len(found) == 0 or list(found.dtypes) == list(expected.dtypes)
+    rows = {(a, c): numbers for a, c, *numbers in expected.itertuples(index=False)}
+    for a, c, *numbers in found.itertuples(index=False):
+        assert numbers == pytest.approx(rows[a, c], nan_ok=True, abs=1e-9)
+
+
+@pytest.mark.parametrize("name", [*MINERS, "association_rules"])
+def test_signatures(name):
+    def parameters(module):
+        return [
+            (p.name, p.default, p.kind)
+            for p in inspect.signature(getattr(module, name)).parameters.values()
+        ]
+
+    assert parameters(ours) == parameters(theirs)
+
+
+@pytest.mark.parametrize("name", MINERS)
+@given(
+    case=frames(),
+    form=st.sampled_from(FORMS),
+    named=st.booleans(),
+    max_len=st.sampled_from([None, None, 1, 3]),
+)
+def test_itemsets(name, case, form, named, max_len):
+    given = {"use_colnames": named, "max_len": None if name == "fpmax" else max_len}
+    found, expected = (
+        getattr(ours, name)(form(case[0]), case[1], **given),
+        getattr(theirs, name)(case[0], case[1], **given),
+    )
+    assert supports(found) == pytest.approx(supports(expected))
+    if name == "apriori":
+        pd.testing.assert_frame_equal(found, expected)
+
+
+@given(
+    case=frames(),
+    metric=st.sampled_from(list(METRICS)),
+    threshold=st.sampled_from([0.0123, 0.5123, 1.0123]),
+    support_only=st.booleans(),
+)
+def test_rules(case, metric, threshold, support_only):
+    sets = (
+        theirs.fpmax(*case, use_colnames=True)
+        if support_only
+        else theirs.apriori(*case, use_colnames=True)
+    )
+    given = {"metric": metric, "min_threshold": threshold, "support_only": support_only}
+    if len(sets):
+        found, expected = (
+            ours.association_rules(sets, **given),
+            theirs.association_rules(sets, **given),
+        )
+        assert_same_rules(found, expected)
+
+
+@given(case=frames(), seed=st.integers(0, 99))
+def test_null_values(case, seed):
+    frame = case[0].astype(object).mask(np.random.default_rng(seed).random(case[0].shape) < 0.05)
+    given = {"null_values": True, "use_colnames": True}
+    sets = theirs.fpgrowth(frame, case[1], **given)
+    assert supports(ours.fpgrowth(frame, case[1], **given)) == pytest.approx(supports(sets))
+    if len(sets):
+        found, expected = (
+            m.association_rules(sets, len(frame), frame, True, min_threshold=0.3123)
+            for m in (ours, theirs)
+        )
+        columns = found.columns.drop("conviction")  # where its confidence rounds to just below 1
+        assert_same_rules(found[columns], expected[columns])
+
+
+def test_nothing_on_a_threshold_is_lost():
+    for k in range(1, 100):
+        assert frozenset([0, 1]) in supports(
+            ours.fpgrowth(one_hot([["a", "b"]] * k + [["c"]] * (100 - k)), k / 100)
+        )
+    assert len(ours.apriori(one_hot(baskets_of("a a a a a b")), 5 / 6)) == 1
+    sets = ours.apriori(one_hot(baskets_of("ab " * 4 + "a c")), 0.1, use_colnames=True)
+    assert len(ours.association_rules(sets, min_threshold=0.8)) == 2
+
+
+def test_chosen_metrics():
+    sets, given = (
+        ours.apriori(one_hot(D), 0.25),
+        {"min_threshold": 0.7, "return_metrics": ["lift", "support"]},
+    )
+    assert_same_rules(
+        ours.association_rules(sets, **given), theirs.association_rules(sets, **given)
+    )
+
+
+@pytest.mark.parametrize(
+    ("call", "error"),
+    [
+        (lambda m, df: m.apriori(df, 0), ValueError),
+        (lambda m, df: m.fpmax(df, 1.5), ValueError),
+        (lambda m, df: m.hmine(df * 2), ValueError),
+        (lambda m, df: m.fpgrowth(df.astype(object).mask(df)), ValueError),
+        (lambda m, df: m.association_rules(m.apriori(df, 0.9)), ValueError),
+        (lambda m, df: m.association_rules(m.apriori(df)[["support"]]), ValueError),
+        (lambda m, df: m.association_rules(m.apriori(df), metric="x"), ValueError),
+        (
+            lambda m, df: m.association_rules(
+                m.apriori(df, 0.2), min_threshold=0, return_metrics=["x"]
+            ),
+            KeyError,
+        ),
+        (lambda m, df: m.association_rules(m.fpmax(df, 0.25)), KeyError),
+        (lambda m, df: m.association_rules(m.apriori(df), null_values=True), TypeError),
+        (lambda m, df: m.association_rules(m.apriori(df), df_orig=df, null_values=True), TypeError),
+    ],
+)
+def test_exception_types(call, error):
+    for module in (theirs, ours):
+        with pytest.raises(error):
+            call(module, one_hot(D))
+
+
+def test_the_encoder():
+    baskets = [*D, ["a", "a"], []]
+    mine, other = (
+        ours.TransactionEncoder().fit(baskets),
+        preprocessing.TransactionEncoder().fit(baskets),
+    )
+    assert vars(mine) == vars(other)
+    matrix, sparse = mine.transform(baskets), mine.transform(baskets, sparse=True)
+    assert (matrix.dtype, sparse.dtype, type(sparse)) == (
+        bool,
+        bool,
+        type(other.transform(baskets, sparse=True)),
+    )
+    assert matrix.tolist() == sparse.toarray().tolist() == other.transform(baskets).tolist()
+    assert (
+        mine.inverse_transform(matrix)
+        == mine.inverse_transform(sparse)
+        == other.inverse_transform(matrix)
+    )
+    pd.testing.assert_frame_equal(
+        *(e.set_output(transform="pandas").fit_transform(baskets) for e in (mine, other))
+    )
+    with pytest.raises(KeyError):
+        mine.transform([["z"]])
