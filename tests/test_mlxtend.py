@@ -5,7 +5,7 @@ import inspect
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from mlxtend import frequent_patterns as theirs
 from mlxtend import preprocessing
@@ -106,11 +106,18 @@ def test_rules(case, metric, threshold, support_only):
 
 
 @given(case=frames(), seed=st.integers(0, 99))
+@settings(max_examples=12, phases=[Phase.generate])  # mlxtend takes long over null values
 def test_null_values(case, seed):
     frame = case[0].astype(object).mask(np.random.default_rng(seed).random(case[0].shape) < 0.05)
     given = {"null_values": True, "use_colnames": True}
     sets = theirs.fpgrowth(frame, case[1], **given)
-    assert supports(ours.fpgrowth(frame, case[1], **given)) == pytest.approx(supports(sets))
+    mine = supports(ours.fpgrowth(frame, case[1], **given))
+    assert {items: mine[items] for items in sets["itemsets"]} == pytest.approx(supports(sets))
+    for items in mine.keys() - supports(sets).keys():  # mlxtend misses these
+        assert mine[items] == frame[list(items)].dropna().all(axis=1).mean() >= case[1]
+    maximal = {items for items in mine if not any(items < other for other in mine)}
+    assert set(ours.fpmax(frame, case[1], **given)["itemsets"]) == maximal
+    sets = theirs.fpgrowth(frame, 0.001, max_len=3, **given)  # so that no subset is missing
     if len(sets):
         found, expected = (
             m.association_rules(sets, len(frame), frame, True, min_threshold=0.3123)

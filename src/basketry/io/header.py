@@ -102,7 +102,7 @@ def _numbers_columns(grid: Grid, row: int) -> bool:
 
 
 def _stands_over_values(grid: Grid, row: int) -> bool:
-    """Are the rows below all marks or numbers, apart from their first cells, and this row is not?"""
+    """Are the rows below, but for their first cells, marks or numbers, and this row is not?"""
     below = grid.window(row + 1, row + SEARCHED_ROWS)
     values = {cell.casefold() for at in range(len(below)) for cell in below.cells(at)[1:]}
     words, names = {value for value in values if not _is_number(value)}, grid.cells(row)[1:]

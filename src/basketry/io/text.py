@@ -68,7 +68,7 @@ class Text:
             raise self._not_utf8() from None
 
     def separators_by_lines(self, besides: str | None = None) -> dict[str, list[int]]:
-        """Each usual separator that occurs, with its number on each line; the widest spread first."""
+        """Each usual separator that occurs, with its number on each line; widest spread first."""
         lines = [line for line in _QUOTED.sub(b"q", self.sample()).splitlines() if line.strip()]
         found = {
             m: [line.strip(b" ").count(m.encode()) for line in lines]

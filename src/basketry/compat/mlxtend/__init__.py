@@ -1,4 +1,4 @@
-"""mlxtend's frequent-pattern functions, on basketry's engine. `docs/mlxtend.md` lists what differs."""
+"""mlxtend's frequent-pattern functions on basketry's engine. See `docs/mlxtend.md`."""
 
 from typing import TYPE_CHECKING, Any
 

@@ -1,14 +1,18 @@
 """`apriori`, `fpgrowth`, `fpmax` and `hmine`. All four run the default engine."""
 
-from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from basketry.compat.mlxtend.frames import OneHot
+from basketry.engine.database import Database
+from basketry.engine.recount import count_literals
 from basketry.extras import import_extra
 from basketry.itemsets import Itemsets
 from basketry.mining import mine_itemsets
 from basketry.python_objects import containers
 from basketry.results import concatenate
+from basketry.transactions import Transactions
 
 
 def apriori(
@@ -32,7 +36,7 @@ def fpgrowth(
     max_len: int | None = None,
     verbose: int = 0,
 ) -> Any:
-    """As `apriori`. With `null_values`, a support is over the rows that know all the set's items."""
+    """As `apriori`. With `null_values`, a support is over the rows that know the set's items."""
     return _mine(df, "frequent", min_support, null_values, use_colnames, max_len)
 
 
@@ -70,14 +74,14 @@ def _mine(
     if not 0 < min_support <= 1:
         raise ValueError(f"min_support must be in (0, 1], not {min_support!r}.")
     cells = OneHot.of(df, null_values)
-    found = mine_itemsets(
-        cells.true,
-        min_count=_least_count(len(df), min_support),
-        kind=kind,
-        max_length=max_len or None,
-    )
-    if cells.unknown is not None:
-        found = concatenate([found, _frequent_where_known(cells, found, min_support)])
+    if cells.unknown is None:
+        min_count = _least_count(len(df), min_support)
+        found = mine_itemsets(
+            cells.true, min_count=min_count, kind=kind, max_length=max_len or None
+        )
+    else:
+        found = _frequent_where_known(cells, cells.unknown, min_support, max_len or df.shape[1])
+        found = _without_subsets(found) if kind == "maximal" else found
     found = found.sort("items")
     sets = found.lists("items")
     names = list(df.columns if use_colnames else range(df.shape[1]))
@@ -97,9 +101,28 @@ def _least_count(n_rows: int, min_support: float) -> int:
     return next(count for count in range(near, near + 4) if count / max(1, n_rows) >= min_support)
 
 
-def _frequent_where_known(cells: OneHot, found: Itemsets, min_support: float) -> Itemsets:
-    """The single items that reach the threshold only over the rows that know them."""
-    singles = mine_itemsets(cells.true, min_count=1, max_length=1)
-    counts = singles["count"]
-    reach = counts / cells.n_known(singles.lists("items")) >= min_support
-    return replace(singles[reach & (counts < found.origin["min_count"])], notes=())
+def _frequent_where_known(
+    cells: OneHot, unknown: Transactions, min_support: float, longest: int
+) -> Itemsets:
+    """Supports over the rows that know a set's items can rise as it grows, so go length by length.
+
+    A set of k items loses at most the rows of the k columns with the most unknown cells.
+    """
+    n_rows, levels = len(unknown), []
+    most_lost = np.minimum(
+        np.cumsum(unknown.database.counts), np.count_nonzero(unknown.database.rows.lengths)
+    )
+    for length, n_lost in enumerate(most_lost[:longest].tolist(), 1):
+        min_count = _least_count(n_rows - n_lost, min_support)
+        found = mine_itemsets(cells.true, min_count=min_count, min_length=length, max_length=length)
+        levels.append(found[found["count"] / cells.n_known(found.lists("items")) >= min_support])
+        if len(levels[-1]) == 0:
+            break
+    return concatenate(levels)
+
+
+def _without_subsets(found: Itemsets) -> Itemsets:
+    """The sets that lie inside no other: each is then in one basket of them all, its own."""
+    sets = found.lists("items")
+    database = Database.build(sets, len(found.labels))
+    return found[count_literals(database, sets, database.items_by_code) == 1]

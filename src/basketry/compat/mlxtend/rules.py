@@ -1,8 +1,8 @@
 """`association_rules`, from a frame of itemsets and supports.
 
-Such a frame has no counts and may have been filtered or made elsewhere, so its rules are formed here
-and not by the engine. A set's key is the sum of a random 64-bit number for each item. The keys of all
-its subsets are then one matrix product, and the result reuses the frame's own frozensets.
+Such a frame has no counts and may have been filtered or made elsewhere, so its rules are formed
+here and not by the engine. A set's key is the sum of a random 64-bit number for each item. The keys
+of its subsets are then one matrix product, and the result reuses the frame's own frozensets.
 """
 
 from collections import defaultdict
@@ -114,7 +114,8 @@ class _Table:
                 ways = np.tile(np.arange(n_ways), len(part))
                 yield np.array([part.repeat(n_ways), ways, left.ravel(), left[:, ::-1].ravel()])
 
-    def side(self, row: int, way: int, is_antecedent: bool) -> frozenset[Any]:
+    def side(self, split: Numbers, is_antecedent: bool) -> frozenset[Any]:
+        row, way = split[:2]
         codes = self.members.window(row, row + 1).codes
         return frozenset(self.labels[codes[_antecedent_masks(len(codes))[:, way] == is_antecedent]])
 
@@ -144,9 +145,9 @@ def association_rules(
     with np.errstate(divide="ignore", invalid="ignore"):
         for splits in table.splits():
             if not support_only and splits[2].min() == MISSING:
-                side = table.side(*splits[:2, splits[2].argmin()], True)
+                side = table.side(splits[:, splits[2].argmin()], True)
                 raise KeyError(
-                    f"{side} is not in df. Give all the frequent itemsets, or set support_only=True."
+                    f"{side} is not in df. Give all frequent itemsets, or support_only=True."
                 )
             kept.append(splits[:, METRICS[metric](measure(splits)) >= min_threshold - ROUNDING])
         splits = np.concatenate(kept, axis=1)
@@ -155,7 +156,7 @@ def association_rules(
         for name, places in [("antecedents", splits[2]), ("consequents", splits[3])]:
             sides = columns[name] = table.sets[places]
             for rule in np.flatnonzero(places == MISSING):
-                sides[rule] = table.side(*splits[:2, rule], name == "antecedents")
+                sides[rule] = table.side(splits[:, rule], name == "antecedents")
         for name in return_metrics:
             is_known = name == "support" or not support_only
             columns[name] = METRICS[name](measured) if is_known else np.full(len(sides), np.nan)

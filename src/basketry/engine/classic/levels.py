@@ -55,7 +55,7 @@ def _candidates(tree: SetTree, level: Candidates) -> Iterator[Candidates]:
 def grow_levels(
     items: Int64s, values: Int32s, judge: Judge, max_length: int
 ) -> tuple[SetTree, Int32s]:
-    """Grow a family from its single items. `values` has one for the empty set, then one for each."""
+    """Grow a family from its single items. `values` starts with that of the empty set."""
     level = Candidates(items.astype(np.int32)[:, None], np.zeros((len(items), 1), np.int32))
     node_items, n_children = np.zeros(1, np.int32), np.zeros(1, np.int64)
     while True:
