@@ -21,7 +21,7 @@ def _task(module, task, name, min_count, confidence):
     frame = one_hot(lists_of(name), sparse=False)
     library = import_module(module)
     support = (min_count - 0.5) / len(frame)
-    library.fpgrowth(frame[:50], 0.999)
+    library.fpgrowth(frame.iloc[:50, :3], 0.5)
     if task == "itemsets":
         return partial(library.fpgrowth, frame, support, use_colnames=True)
     sets = import_module(OURS).fpgrowth(frame, support, use_colnames=True)

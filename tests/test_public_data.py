@@ -94,5 +94,5 @@ def test_files_as_people_saved_them(name, given, n_baskets, n_items):
 def test_three_savings_of_groceries_agree():
     names = ["groceries.csv", "groceries - groceries.csv", "groceries.xlsx"]
     ragged, padded, workbook = (list(bk.read(DATA / "as-saved" / name)) for name in names)
-    respelt = [[item.replace("potted plants", "pot plants") for item in row] for row in padded]
+    respelt = [sorted(x.replace("potted plants", "pot plants") for x in row) for row in padded]
     assert sum(not a == b == c for a, b, c in zip(ragged, respelt, workbook, strict=True)) == 0
