@@ -35,6 +35,7 @@ SWEEPS = {
     "T40I10D100K": [3, 2, 1.5, 1],
 }
 """Supports in percent. The last three run only where their files are present."""
+OWN_CAP = 600
 PLOT = ROOT / "docs" / "fmep-mep.svg"
 
 
@@ -49,20 +50,10 @@ def by_name():
                 row(f"{name} {min_count}", "not in a minute", "", "")
                 continue
             given = {"min_count": min_count, "algorithm": algorithm, "threads": THREADS}
-            ours = measure(
-                partial(on_loaded, bk.count_itemsets, name, **given),
-                int,
-                cap=min(60, 100 * peer.seconds + 5),
-            )
-            if ours.answer is not None:
-                agree(ours.answer, peer.answer, slack=1)
-            ratios.append(peer.seconds / (ours.seconds if ours.answer else 60))
-            row(
-                f"{name} {min_count}",
-                1e3 * peer.seconds,
-                1e3 * ours.seconds if ours.answer else "unfinished",
-                f"{ratios[-1]:.2f}",
-            )
+            ours = measure(partial(on_loaded, bk.count_itemsets, name, **given), int, OWN_CAP)
+            agree(ours.answer, peer.answer, slack=1)
+            ratios.append(peer.seconds / ours.seconds)
+            row(f"{name} {min_count}", 1e3 * peer.seconds, 1e3 * ours.seconds, f"{ratios[-1]:.2f}")
         conclude(ratios, f"{algorithm}: ")
 
 
@@ -142,6 +133,8 @@ def _plot(curves):
             totals = [own + shared for own, shared in zip(times, border, strict=True)]
             axes.plot(places, totals, "--", color=colour, label=f"{label} with the border")
         axes.set(title=name, yscale="log", xlabel="minimum support, %", ylabel="ms")
-    grid[0, 0].legend(frameon=False)
+    figure.legend(
+        *grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False
+    )
     figure.savefig(PLOT, metadata={"Date": None, "Creator": None})
     print(f"\nThe plot is in {PLOT.relative_to(ROOT)}.")

@@ -3,7 +3,7 @@
 import naive
 import numpy as np
 import pytest
-from conftest import EXAMPLE, needs_data, public
+from conftest import EXAMPLE, expected_rows, needs_data, public
 from hypothesis import given
 from hypothesis import strategies as st
 from naive import as_table, baskets_of
@@ -92,18 +92,14 @@ def test_the_flags(command):
 
 
 @needs_data
-@pytest.mark.parametrize(
-    ("name", "min_count"), [("chess", 1598), ("mushroom", 800), ("T10I4D100K", 10), ("retail", 30)]
-)
-def test_public_data(name, min_count):
-    given = {"min_count": min_count}
-    expected = bk.mine_itemsets(public(name), **given).sort("items").to_arrow()
+@pytest.mark.parametrize("name", sorted({row["data"] for row in expected_rows()}))
+def test_every_public_data_set(name):
+    """At the threshold that gives about 20,000 sets, which keeps Apriori quick."""
+    baskets = public(name)
+    given = {"min_count": int(bk.mine_itemsets(baskets, top=20_000)["count"].min())}
+    expected = bk.mine_itemsets(baskets, **given).sort("items").to_arrow()
     for algorithm in ALGORITHMS:
-        assert (
-            bk.mine_itemsets(public(name), algorithm=algorithm, **given).sort("items").to_arrow()
-            == expected
-        )
-    assert (
-        bk.summarize(public(name), algorithm="mep", **given).to_arrow()
-        == bk.summarize(public(name), **given).to_arrow()
-    )
+        found = bk.mine_itemsets(baskets, algorithm=algorithm, **given)
+        assert found.sort("items").to_arrow() == expected
+    by_mep = bk.summarize(baskets, algorithm="mep", **given)
+    assert by_mep.to_arrow() == bk.summarize(baskets, **given).to_arrow()

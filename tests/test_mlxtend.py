@@ -84,6 +84,12 @@ def test_itemsets(name, case, form, named, max_len):
         pd.testing.assert_frame_equal(found, expected)
 
 
+@given(case=frames(), max_len=st.integers(1, 4))
+def test_fpmax_with_a_length_cap_keeps_the_short_maximal_sets(case, max_len):
+    short = {s: x for s, x in supports(theirs.fpmax(*case)).items() if len(s) <= max_len}
+    assert supports(ours.fpmax(*case, max_len=max_len)) == pytest.approx(short)
+
+
 @given(
     case=frames(),
     metric=st.sampled_from(list(METRICS)),

@@ -14,6 +14,8 @@ from basketry.io.reading import Reading
 from basketry.labels import Labels
 from basketry.transactions import Transactions
 
+CELLS_AT_ONCE = 1 << 20
+
 
 @dataclass(frozen=True)
 class OneHot:
@@ -29,9 +31,8 @@ class OneHot:
         if cells is not None and cells.flags.c_contiguous and cells.size:
             return OneHot(_baskets(_rows_of(cells), frame.shape[1]), None)
         if cells is not None:
-            return OneHot(
-                _from_columns([np.flatnonzero(column) for column in cells.T], len(frame)), None
-            )
+            holders = [np.flatnonzero(column).astype(np.int32) for column in cells.T]
+            return OneHot(_from_columns(holders, len(frame)), None)
         columns = [_read_column(series.array, null_values) for _, series in frame.items()]
         true, unknown = ([column[part] for column in columns] for part in (0, 1))
         has_unknown = any(map(len, unknown))
@@ -86,14 +87,21 @@ def _read_column(array: Any, null_values: bool) -> tuple[Any, Any]:
 
 
 def _rows_of(cells: Any) -> Lists:
-    places = np.flatnonzero(cells)
-    starts = np.searchsorted(places, np.arange(len(cells) + 1) * cells.shape[1])
-    return Lists(starts, (places % cells.shape[1]).astype(np.int32))
+    """A block at a time, since NumPy lists the true cells in 64 bits."""
+    n_columns, parts = cells.shape[1], []
+    step = max(1, CELLS_AT_ONCE // n_columns)
+    for block in (cells[start : start + step] for start in range(0, len(cells), step)):
+        places = np.flatnonzero(block)
+        starts = np.searchsorted(places, np.arange(len(block) + 1) * n_columns)
+        parts.append(Lists(starts, (places % n_columns).astype(np.int32)))
+    return Lists.joined(parts)
 
 
 def _from_columns(holders: list[Any], n_rows: int) -> Transactions:
-    rows = baskets_from_holders([own.astype(np.int32) for own in holders], None, n_rows)
-    return _baskets(rows, len(holders))
+    n_columns = len(holders)
+    rows = baskets_from_holders([own.astype(np.int32, copy=False) for own in holders], None, n_rows)
+    holders.clear()  # frees them before the index is built
+    return _baskets(rows, n_columns)
 
 
 def _baskets(rows: Lists, n_columns: int) -> Transactions:

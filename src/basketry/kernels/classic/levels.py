@@ -47,6 +47,17 @@ def join_and_prune(
 
 
 @kernel
+def bound_by_subsets(level: Level, n_sets: int, counts: Int32s, bounds: Int32s) -> None:
+    """The lowest count among each set's direct subsets, negated if any of theirs is."""
+    for row in range(n_sets):
+        subsets, lowest, signs = level.subsets + row * level.length, 1 << 31, 0
+        for member in range(level.length):
+            count = counts[subsets[member]]
+            lowest, signs = min(lowest, abs(count)), signs | count
+        bounds[row] = -lowest if signs < 0 else lowest
+
+
+@kernel
 def inside_border(
     border: Matrix, level: Level, start: int, stop: int, flips: Int64s, inside: Bytes
 ) -> None:
