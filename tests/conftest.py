@@ -29,6 +29,11 @@ settings.load_profile("seeded")
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="no public data sets: set BASKETRY_DATA")
 
 
+def needs(found, reason):
+    """Skips without a program. `.ci/run` installs them all, so nothing is skipped there."""
+    return pytest.mark.skipif(not found and "BASKETRY_NO_SKIPS" not in os.environ, reason=reason)
+
+
 @functools.cache
 def public(name):
     return bk.read(DATA / "itemsets" / f"{name}.dat.gz")

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from basketry.itemsets import Itemsets
     from basketry.loading import load
     from basketry.mining import count_itemsets, iter_itemsets, mine_itemsets
+    from basketry.reports.report import Report, report
     from basketry.results import save_batches
     from basketry.rules.mining import mine_rules
     from basketry.rules.recommend import Recommendations
@@ -31,6 +32,7 @@ __all__ = [
     "Itemsets",
     "NotDerivableError",
     "Recommendations",
+    "Report",
     "Rules",
     "Substitutes",
     "Summary",
@@ -45,6 +47,7 @@ __all__ = [
     "mine_rules",
     "mine_substitutes",
     "read",
+    "report",
     "save_batches",
     "summarize",
 ]
@@ -55,6 +58,7 @@ _MODULES = {
     "itemsets": ["Itemsets"],
     "loading": ["load"],
     "mining": ["count_itemsets", "iter_itemsets", "mine_itemsets"],
+    "reports.report": ["Report", "report"],
     "results": ["save_batches"],
     "rules.mining": ["mine_rules"],
     "rules.recommend": ["Recommendations"],

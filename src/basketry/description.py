@@ -10,6 +10,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from basketry import display
+from basketry.charts import views
 from basketry.engine import search
 from basketry.engine.job import Job, RunOptions, current_job
 from basketry.engine.query import Query
@@ -68,13 +69,18 @@ class Description:
                 lines.append("?: too many to count in a moment.")
         return "\n".join(lines)
 
+    def plot(self, kind: str = "sets") -> Any:
+        """An Altair chart of each family's size, at the lowest threshold."""
+        counts = self.patterns[min(self.patterns)] if self.patterns else {}
+        return views.plot(counts, {"sets": views.set_counts}, kind, None)
+
 
 def describe(data: Any, **run: Unpack[RunOptions]) -> Description:
     """Size, density, top items, basket lengths and the number of itemsets at a few thresholds."""
     with Job.start(**run).running():
         baskets = as_transactions(data)
         supports = _thresholds(baskets)
-        patterns = _count_kinds(baskets, list(supports))
+        patterns = count_kinds(baskets, list(supports), SECONDS_FOR_KINDS)
     sizes, lengths = baskets.database.rows.lengths, {}
     if len(sizes):
         least, median, high, most = np.percentile(sizes, [0, 50, 99, 100]).tolist()
@@ -92,9 +98,14 @@ def describe(data: Any, **run: Unpack[RunOptions]) -> Description:
     )
 
 
+def _compile_search(baskets: Transactions) -> None:
+    """So that compiling uses up none of the time for counting."""
+    search.count(Query(baskets.database, "frequent", len(baskets) + 1))
+
+
 def _thresholds(baskets: Transactions) -> dict[int, float]:
     """Round supports, from the first that gives a few sets down to where they become too many."""
-    search.count(Query(baskets.database, "frequent", len(baskets) + 1))  # compile off the clock
+    _compile_search(baskets)
     ladder: dict[int, float] = {}
     with contextlib.suppress(TimeLimitError), current_job().within(SECONDS_FOR_LADDER).running():
         for share in SHARES:
@@ -116,15 +127,19 @@ def _thresholds(baskets: Transactions) -> dict[int, float]:
     return {thresholds[pick]: ladder[thresholds[pick]] for pick in picks}
 
 
-def _count_kinds(baskets: Transactions, thresholds: list[int]) -> dict[int, dict[str, int | None]]:
+def count_kinds(
+    baskets: Transactions, thresholds: list[int], seconds: float
+) -> dict[int, dict[str, int | None]]:
+    """Each family's size at each threshold, or None where the time ran out."""
+    _compile_search(baskets)
     patterns: dict[int, dict[str, int | None]] = {}
-    job = current_job().within(SECONDS_FOR_KINDS)
+    job = current_job().within(seconds)
     for threshold in thresholds:
         patterns[threshold] = dict.fromkeys(FAMILIES)
         for kind in FAMILIES:
             with (
                 contextlib.suppress(TimeLimitError),
-                job.within(SECONDS_FOR_KINDS / 4).running() as step,
+                job.within(seconds / 4).running() as step,
             ):
                 step.tick(0)
                 patterns[threshold][kind] = search.count(Query(baskets.database, kind, threshold))

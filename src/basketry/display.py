@@ -5,12 +5,20 @@ import re
 import shutil
 import textwrap
 import unicodedata
+from decimal import Decimal
 from itertools import zip_longest
 from typing import Any
 
 SHARES = {"support", "confidence"}
 MOST_ITEMS_SHOWN = 30
 NARROWEST_WRAPPED = 16
+LONGEST_TIP = 200
+LAYOUT_NAMES = {
+    "baskets": "one basket a row",
+    "long": "order lines",
+    "one-hot": "one-hot columns",
+    "table": "a table of attributes",
+}
 
 
 def printable(text: str) -> str:
@@ -22,6 +30,33 @@ def percent(share: float) -> str:
     if 0.9995 <= share < 1:  # only certainty may read as 100%
         return "99.9%"
     return f"{100 * share:.3g}%" if share >= 1e-6 or share == 0 else f"{100 * share:.1e}%"
+
+
+def rounded_percent(share: float) -> str:
+    """For prose: a whole number, except near the ends."""
+    return (
+        f"{share:.0%}"
+        if 0.095 <= share < 0.995
+        else percent(share if share > 0.5 else float(f"{share:.2g}"))
+    )
+
+
+def large(number: int) -> str:
+    return f"{number:,}" if number < 10**15 else f"{Decimal(number):.2e}"
+
+
+def clipped(text: str) -> str:
+    return printable(text if len(text) <= LONGEST_TIP else text[: LONGEST_TIP - 1] + "…")
+
+
+def folded(text: str, width: int) -> str:
+    """At most two lines of about `width` columns. A longer text loses its middle, not its end."""
+    text = printable(text[:LONGEST_TIP] + text[LONGEST_TIP:][-width:])
+    room = max(2, width * len(text) // max(1, _width(text)))
+    lines = textwrap.wrap(text, room)
+    if len(lines) > 2:
+        lines = [text[:room], text[room:] if len(text) <= 2 * room else "…" + text[1 - room :]]
+    return "\n".join(lines)
 
 
 def cell(column: str, value: Any) -> str:

@@ -6,6 +6,7 @@ from typing import Any, Self, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
+from basketry.charts import views
 from basketry.engine import recount
 from basketry.engine.job import Job, RunOptions
 from basketry.engine.lists import Flags, Lists
@@ -37,6 +38,7 @@ class Itemsets(Result):
 
     list_columns = ("items",)
     number_columns = ("count", "disjunctive_count")
+    charts = views.ITEMSET_VIEWS
 
     @property
     def columns(self) -> list[str]:

@@ -12,6 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from basketry import arrays, display
+from basketry.charts import views
 from basketry.engine.lists import Lists, spans
 from basketry.engine.threads import map_ahead, run_all
 from basketry.engine.thresholds import whole_number
@@ -41,6 +42,9 @@ class Result(ABC):
     required_numbers: ClassVar[tuple[str, ...]] = ()
     """Together, the columns that a saved table must have and those that are read back from it."""
     smaller_is_better: ClassVar[tuple[str, ...]] = ()
+    unit: ClassVar[str] = "basket"
+    """What a count counts."""
+    charts: ClassVar[dict[str, views.View]] = {"top": views.top_patterns}
 
     stored: dict[str, Column]
     """The columns that the others are computed from. Lists hold ascending codes of `labels`."""
@@ -208,6 +212,10 @@ class Result(ABC):
         """Write a `.csv`, `.parquet` or `.jsonl` file, or FIMI lines as `.dat` or `.txt`."""
         save_batches([self], path)
 
+    def plot(self, kind: str | None = None, *, top: int | None = None) -> Any:
+        """An Altair chart of up to `top` rows or items. `docs/report.md` lists the kinds."""
+        return views.plot(self, self.charts, kind or next(iter(self.charts)), top)
+
     def shown_columns(self) -> list[str]:
         return self.columns
 
@@ -227,7 +235,7 @@ class Result(ABC):
         threshold = (
             f", minimum count {self.origin['min_count']:,}" if "min_count" in self.origin else ""
         )
-        return f"in {plural(self.n_transactions, 'basket')}{threshold}"
+        return f"in {plural(self.n_transactions, self.unit)}{threshold}"
 
     def _footer(self) -> list[str]:
         hidden = [f"... and {len(self) - ROWS_SHOWN:,} more"] if len(self) > ROWS_SHOWN else []

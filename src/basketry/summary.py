@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 import pyarrow as pa
 
+from basketry.charts import views
 from basketry.display import percent
 from basketry.engine import search
 from basketry.engine.advice import advising
@@ -123,6 +124,15 @@ class Summary:
         if low != high:
             raise NotDerivableError(low, high)
         return low
+
+    def plot(self, kind: str = "sets") -> Any:
+        """An Altair chart of the sets stored, beside the frequent sets that they stand for."""
+        counts = {
+            "frequent": self.count_frequent(),
+            "essential": self.n_essential,
+            "maximal": len(self.border),
+        }
+        return views.plot(counts, {"sets": views.set_counts}, kind, None)
 
     def count_frequent(self, **run: Unpack[RunOptions]) -> int:
         """How many frequent itemsets the summary stands for."""

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from basketry import arrays
+from basketry.charts import views
 from basketry.engine.database import Database
 from basketry.engine.job import RunOptions, start_job
 from basketry.engine.lists import Flags, Int32s, Int64s, spans
@@ -38,6 +39,10 @@ class Transactions:
     """What was skipped or looked odd while reading."""
     keys: pa.Array | None
     """The ids as the input gave them."""
+    source: str
+    """The name of the file, or nothing."""
+    read_with: dict[str, Any]
+    """The reading options that were given."""
 
     def __init__(self, data: Any, **options: Unpack[LoadOptions]) -> None:
         job = start_job(None, options, LoadOptions)
@@ -57,6 +62,8 @@ class Transactions:
     def _adopt(self, reading: Reading) -> None:
         self.database, self.labels, self.keys = reading.database, reading.labels, reading.ids
         self.layout, self.notes = reading.layout, tuple(reading.notes)
+        self.source = reading.source
+        self.read_with = {name: value for name, value in reading.given.items() if value is not None}
 
     def __len__(self) -> int:
         return self.database.n_rows
@@ -114,6 +121,10 @@ class Transactions:
             unkeyed = pa.nulls(len(self) - len(self.keys), self.keys.type)
             ids = pa.concat_arrays([self.keys, unkeyed]).take(ids)
         return Transactions.of(Reading(database, self.labels, ids, self.layout, []))
+
+    def plot(self, kind: str = "items", *, top: int | None = None) -> Any:
+        """An Altair chart: the `top` commonest `items`, their `pairs`, or the baskets' `sizes`."""
+        return views.plot(self, views.BASKET_VIEWS, kind, top)
 
     def items_of(self, selection: Selection, name: str) -> list[int]:
         """The engine's numbers for the labels that the option `name` lists."""

@@ -15,12 +15,6 @@ if TYPE_CHECKING:
     from basketry.results import Result
 
 ROWS_ON_TERMINAL = 20
-_LAYOUT_NAMES = {
-    "baskets": "one basket a row",
-    "long": "order lines",
-    "one-hot": "one-hot columns",
-    "table": "a table of attributes",
-}
 
 
 def tell(text: str) -> None:
@@ -31,7 +25,9 @@ def read_and_tell(file: str, reading: Reading, run: Run) -> "bk.Transactions":
     baskets = bk.read(file, **reading.given(), **run.given())
     size = f"{plural(len(baskets), 'basket')}, {plural(len(baskets.labels), 'item')}"
     source = "standard input" if file == "-" else file
-    line = "; ".join([f"Read {source} as {_LAYOUT_NAMES[baskets.layout]}: {size}", *baskets.notes])
+    line = "; ".join(
+        [f"Read {source} as {display.LAYOUT_NAMES[baskets.layout]}: {size}", *baskets.notes]
+    )
     tell(display.printable(line) + ".")
     return baskets
 

@@ -76,17 +76,32 @@ class Naming(Group):
     none_of: Annotated[Items, flag("An item that must be on neither side.", "ITEM")] = None
 
 
+@dataclass
+class Ranking(Group):
+    by: Annotated[
+        str, typer.Option(help="The measure that ranks the rules.", metavar="MEASURE")
+    ] = "lift"
+    measures: Annotated[
+        str | None, flag("Further columns, with commas between, or 'all'.", "NAMES")
+    ] = None
+
+    def given(self) -> dict[str, Any]:
+        columns = [name.strip() for name in self.measures.split(",")] if self.measures else []
+        return {"by": self.by, "measures": columns + [self.by] * (self.by != "count")}
+
+
+def rule_options(source: Any, ranking: Ranking, finding: Finding, naming: Naming) -> dict[str, Any]:
+    """With a taxonomy, every label is text."""
+    named = naming.given() if finding.taxonomy else typed_labels(source, **naming.given())
+    return ranking.given() | finding.given() | named
+
+
 def rules(
     file: Annotated[str, typer.Argument(metavar="FILE", help="A data file, or a saved summary.")],
     threshold: Threshold,
     *,
     output: Output = None,
-    by: Annotated[
-        str, typer.Option(help="The measure that ranks the rules.", metavar="MEASURE")
-    ] = "lift",
-    measures: Annotated[
-        str | None, flag("Further columns, with commas between, or 'all'.", "NAMES")
-    ] = None,
+    ranking: Ranking,
     finding: Finding,
     naming: Naming,
     max_patterns: MaxPatterns = DEFAULT_MAX_PATTERNS,
@@ -96,16 +111,9 @@ def rules(
     """Find association rules."""
     check_output(file, output)
     limit, source = pattern_limit(max_patterns), open_source(file, reading, run)
-    named = naming.given() if finding.taxonomy else typed_labels(source, **naming.given())
-    columns = [name.strip() for name in measures.split(",")] if measures else []
-    found = bk.mine_rules(
-        source,
-        by=by,
-        measures=columns + [by] * (by != "count"),
-        max_patterns=limit,
-        **threshold.given() | finding.given() | named | run.given(),
-    )
-    deliver([found.sort(by) if len(found) else found], output, by)
+    given = threshold.given() | rule_options(source, ranking, finding, naming) | run.given()
+    found = bk.mine_rules(source, max_patterns=limit, **given)
+    deliver([found.sort(ranking.by) if len(found) else found], output, ranking.by)
 
 
 def recommend(

@@ -1,7 +1,8 @@
 """The one path from any input to an indexed database: open, lay out, clean, index."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,11 +36,15 @@ class Reading:
     ids: pa.Array | None
     layout: str
     notes: list[str]
+    source: str = ""
+    """The name of the file, if it was one."""
+    given: ReadOptions = field(default_factory=lambda: ReadOptions())
 
 
 def read_baskets(data: Any, given: ReadOptions) -> Reading:
     try:
-        return _read(data, given)
+        name = Path(data).name if isinstance(data, str | os.PathLike) and data != "-" else ""
+        return replace(_read(data, given), source=name, given=given)
     except pa.ArrowNotImplementedError as error:
         raise BasketryError(
             f"a column's type is not supported ({error}): convert it to text."

@@ -58,6 +58,22 @@ class RuleOptions(RunOptions, total=False):
     max_alternatives: int
 
 
+class FindingOptions(RuleOptions, total=False):
+    """With the named options of `mine_rules`, for the functions that pass them on."""
+
+    min_support: Share | None
+    min_count: int | None
+    min_confidence: Share
+    min_lift: float | str
+    kind: str
+    taxonomy: TaxonomySource | None
+    significance: Share | None
+    correction: str
+    top: int | None
+    by: str
+    measures: Iterable[str] | str | None
+
+
 def mine_rules(
     data: Any,
     *,
@@ -93,33 +109,59 @@ def mine_rules(
         **options: See `RuleOptions`; also `threads`, `time_limit` (seconds) and `progress`.
     """
     with start_job(max_patterns, options, RuleOptions).running():
-        check_choice("by", by, ["count", *ALL_MEASURES])
-        check_choice("correction", correction, CORRECTIONS)
-        level = None if significance is None else share("significance", significance)
-        k = None if top is None else whole_number("top", top, least=1)
-        confidence, lift = share("min_confidence", min_confidence, allow_zero=True), _lift(min_lift)
-        source = _Source(data, taxonomy, _kind_of_sets(kind, options), min_support, min_count)
-        shape = plan.shape_from(options, source.items, source.min_count, confidence, lift)
-        source.check(shape)
-        columns = [
-            *(measures.split(",") if isinstance(measures, str) else listed(measures)),
-            *[by] * (k is not None and by != "count"),
-        ]
-        empty = source.rules_from([], shape).with_measures(*columns)
-        needs_all = level is not None or set(empty.measures) & set(CORRECTIONS.values())
-        rules = (
-            _collect(source, shape) if k is None or needs_all else _keep_best(source, shape, k, by)
+        return find_rules(
+            data,
+            min_support=min_support,
+            min_count=min_count,
+            min_confidence=min_confidence,
+            min_lift=min_lift,
+            kind=kind,
+            taxonomy=taxonomy,
+            significance=significance,
+            correction=correction,
+            top=top,
+            by=by,
+            measures=measures,
+            **options,
         )
-        frequent = source.items.counts >= shape.min_count
-        sides = shape.side(ANTECEDENT, frequent), shape.side(CONSEQUENT, frequent)
-        rules = rules.corrected_by(partial(log_shares, *sides, shape.max_alternatives))
-        rules = rules.with_measures(*columns)
-        n_tested = len(rules)
-        if level is not None:
-            rules = rules.significant(level, correction=correction)
-        if k is not None:
-            rules = rules.best(k, by)
-        return rules if len(rules) else replace(rules, notes=(source.why_no_rules(n_tested),))
+
+
+def find_rules(data: Any, **options: Any) -> Rules:
+    """`mine_rules` as a step of the current job."""
+    by, correction = options.get("by", "lift"), options.get("correction", "holm")
+    top, significance, measures = (options.get(n) for n in ("top", "significance", "measures"))
+    check_choice("by", by, ["count", *ALL_MEASURES])
+    check_choice("correction", correction, CORRECTIONS)
+    level = None if significance is None else share("significance", significance)
+    k = None if top is None else whole_number("top", top, least=1)
+    confidence, lift = (
+        share("min_confidence", options.get("min_confidence", 0), allow_zero=True),
+        _lift(options.get("min_lift", 0)),
+    )
+    kind, taxonomy = (
+        _kind_of_sets(options.get("kind", "frequent"), options),
+        options.get("taxonomy"),
+    )
+    source = _Source(data, taxonomy, kind, options.get("min_support"), options.get("min_count"))
+    shape = plan.shape_from(options, source.items, source.min_count, confidence, lift)
+    source.check(shape)
+    columns = [
+        *(measures.split(",") if isinstance(measures, str) else listed(measures)),
+        *[by] * (k is not None and by != "count"),
+    ]
+    empty = source.rules_from([], shape).with_measures(*columns)
+    needs_all = level is not None or set(empty.measures) & set(CORRECTIONS.values())
+    rules = _collect(source, shape) if k is None or needs_all else _keep_best(source, shape, k, by)
+    frequent = source.items.counts >= shape.min_count
+    sides = shape.side(ANTECEDENT, frequent), shape.side(CONSEQUENT, frequent)
+    rules = rules.corrected_by(partial(log_shares, *sides, shape.max_alternatives))
+    rules = rules.with_measures(*columns)
+    n_tested = len(rules)
+    if level is not None:
+        rules = rules.significant(level, correction=correction)
+    if k is not None:
+        rules = rules.best(k, by)
+    return rules if len(rules) else replace(rules, notes=(source.why_no_rules(n_tested),))
 
 
 def _lift(value: float | str) -> Fraction:

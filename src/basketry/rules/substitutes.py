@@ -14,11 +14,12 @@ from basketry.engine.thresholds import Share, minimum_count, share
 from basketry.errors import TooManyPatternsError, option, plural
 from basketry.results import Column, Result
 from basketry.rules.measures import Table, log_p_value
-from basketry.transactions import as_transactions
+from basketry.transactions import Transactions, as_transactions
 
 NOISE = 2.0
 """An item counts as company only as far as it exceeds chance by more standard deviations."""
 BYTES_PER_PAIR = 48
+USUAL_SIMILARITY = 0.2
 
 
 class Substitutes(Result):
@@ -54,7 +55,7 @@ def mine_substitutes(
     min_support: Share | None = None,
     min_count: int | None = None,
     significance: Share = 0.05,
-    min_similarity: Share = 0.2,
+    min_similarity: Share = USUAL_SIMILARITY,
     **run: Unpack[RunOptions],
 ) -> Substitutes:
     """Find frequent items that meet significantly less than by chance, yet go with the same others.
@@ -63,43 +64,54 @@ def mine_substitutes(
     pairs come first.
     """
     with Job.start(**run).running():
-        database = (baskets := as_transactions(data)).database
-        n_rows, threshold = len(baskets), minimum_count(len(baskets), min_support, min_count)
-        level = float(share("significance", significance))
-        least_similar = float(share("min_similarity", min_similarity, allow_zero=True))
-        counts = database.counts[: database.n_frequent(threshold)]
-        log_tests = math.log(max(1, math.comb(len(counts), 2)))
-        # An item too rare to be significant even if it never met the commonest one needs no row.
-        apart = Table(counts, counts, np.full(len(counts), n_rows - counts.max(initial=0)), n_rows)
-        possible = (apart.a > apart.c) | (
-            log_p_value(Table(np.minimum(apart.a, apart.c), apart.a, apart.c, n_rows)) + log_tests
-            <= math.log(level)
-        )
-        n_first = int(np.flatnonzero(possible).max(initial=-1)) + 1
-        try:
-            require_memory(BYTES_PER_PAIR * n_first * len(counts))
-        except TooManyPatternsError as error:
-            raise TooManyPatternsError(
-                f"{error} Raise {option('min_support')}: {len(counts):,} items are frequent."
-            ) from None
-        pairs, expected = (
-            count_pairs(database, range(n_first), len(counts)),
-            np.outer(counts[:n_first], counts) / max(1, n_rows),
-        )
-        one, other = np.nonzero(np.triu(pairs < expected, 1)[:, :n_first])
-        met = pairs[one, other]
-        log_p = log_tests + log_p_value(
-            Table(counts[one] - met, counts[one], n_rows - counts[other], n_rows)
-        )
-        company = _company(pairs, expected)
-        similarity = np.minimum(1, (company @ company.T)[one, other])
-        codes = np.sort(database.codes[np.column_stack([one, other])], axis=1)
-        stored: dict[str, Column] = {
-            "items": Lists.of_lengths(np.full(len(one), 2), codes.ravel()),
-            "count": met,
-            "expected": expected[one, other],
-            "similarity": similarity,
-            "p_corrected": np.exp(np.minimum(log_p, 0)),
-        }
-        found = Substitutes(stored, baskets.labels, n_rows, {"min_count": threshold})
-        return found[(log_p <= math.log(level)) & (similarity >= least_similar)].sort("similarity")
+        baskets = as_transactions(data)
+        threshold = minimum_count(len(baskets), min_support, min_count)
+        return find_substitutes(baskets, threshold, significance, min_similarity)
+
+
+def find_substitutes(
+    baskets: Transactions,
+    threshold: int,
+    significance: Share,
+    min_similarity: Share = USUAL_SIMILARITY,
+) -> Substitutes:
+    """`mine_substitutes` as a step of the current job."""
+    database, n_rows = baskets.database, len(baskets)
+    level = float(share("significance", significance))
+    least_similar = float(share("min_similarity", min_similarity, allow_zero=True))
+    counts = database.counts[: database.n_frequent(threshold)]
+    log_tests = math.log(max(1, math.comb(len(counts), 2)))
+    # An item too rare to be significant even if it never met the commonest one needs no row.
+    apart = Table(counts, counts, np.full(len(counts), n_rows - counts.max(initial=0)), n_rows)
+    possible = (apart.a > apart.c) | (
+        log_p_value(Table(np.minimum(apart.a, apart.c), apart.a, apart.c, n_rows)) + log_tests
+        <= math.log(level)
+    )
+    n_first = int(np.flatnonzero(possible).max(initial=-1)) + 1
+    try:
+        require_memory(BYTES_PER_PAIR * n_first * len(counts))
+    except TooManyPatternsError as error:
+        raise TooManyPatternsError(
+            f"{error} Raise {option('min_support')}: {len(counts):,} items are frequent."
+        ) from None
+    pairs, expected = (
+        count_pairs(database, range(n_first), len(counts)),
+        np.outer(counts[:n_first], counts) / max(1, n_rows),
+    )
+    one, other = np.nonzero(np.triu(pairs < expected, 1)[:, :n_first])
+    met = pairs[one, other]
+    log_p = log_tests + log_p_value(
+        Table(counts[one] - met, counts[one], n_rows - counts[other], n_rows)
+    )
+    company = _company(pairs, expected)
+    similarity = np.minimum(1, (company @ company.T)[one, other])
+    codes = np.sort(database.codes[np.column_stack([one, other])], axis=1)
+    stored: dict[str, Column] = {
+        "items": Lists.of_lengths(np.full(len(one), 2), codes.ravel()),
+        "count": met,
+        "expected": expected[one, other],
+        "similarity": similarity,
+        "p_corrected": np.exp(np.minimum(log_p, 0)),
+    }
+    found = Substitutes(stored, baskets.labels, n_rows, {"min_count": threshold})
+    return found[(log_p <= math.log(level)) & (similarity >= least_similar)].sort("similarity")

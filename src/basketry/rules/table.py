@@ -1,6 +1,6 @@
 """`Rules`: a table of association rules."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, Unpack
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basketry import display
+from basketry.charts import views
 from basketry.engine import recount
 from basketry.engine.job import Job, RunOptions
 from basketry.engine.lists import Flags, Int64s, Lists
@@ -48,6 +49,7 @@ class Rules(Result):
     number_columns = (*COUNTS, *CORRECTIONS.values())
     required_numbers = COUNTS
     smaller_is_better = ("p_value", *CORRECTIONS.values())
+    charts = views.RULE_VIEWS
 
     measures: tuple[str, ...] = ()
     """The columns beyond the usual ones."""
@@ -98,12 +100,19 @@ class Rules(Result):
 
     def shown_rows(self, n_rows: int) -> list[list[str]]:
         names = ["count", *USUAL_MEASURES, *self.measures]
-        rows = [["if", "then", *names]]
-        for rule in self[:n_rows]:
-            fields = rule._asdict()
-            sides = [_phrase(*(fields.get(name, ()) for name in side)) for side in SIDES.values()]
-            rows.append([*sides, *(display.cell(name, fields[name]) for name in names)])
+        rows, first = [["if", "then", *names]], self[:n_rows]
+        for rule, sides in zip(first, first.terms(), strict=True):
+            numbers = (display.cell(name, getattr(rule, name)) for name in names)
+            rows.append([*(display.cell("", side) for side in sides), *numbers])
         return rows
+
+    def terms(self) -> list[tuple[list[str], list[str]]]:
+        """Each rule's two sides, as phrases that must all hold: "a", "not b", "c or d"."""
+        sides = (
+            list(map(_terms, *(self[name] for name in side if name in self.stored)))
+            for side in SIDES.values()
+        )
+        return list(zip(next(sides), next(sides), strict=True))
 
     def filter(
         self,
@@ -281,8 +290,8 @@ class Rules(Result):
         return original.take(np.flatnonzero(meets("antecedent") & (holds == is_right)))
 
 
-def _phrase(
-    present: tuple[Any, ...], absent: tuple[Any, ...], alternatives: tuple[Any, ...] = ()
-) -> str:
+def _terms(
+    present: list[Any], absent: Sequence[Any] = (), alternatives: Sequence[Any] = ()
+) -> list[str]:
     either = [" or ".join(map(str, alternatives))] if alternatives else []
-    return display.cell("", [*present, *(f"not {label}" for label in absent), *either])
+    return [*map(str, present), *(f"not {label}" for label in absent), *either]

@@ -1,0 +1,84 @@
+"""`report` and `Report`."""
+
+import os
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from typing import Any, Unpack
+
+from basketry.description import count_kinds
+from basketry.engine.job import MAX_PATTERNS, RunOptions, start_job
+from basketry.engine.threads import in_background
+from basketry.errors import BasketryError, plural
+from basketry.io.files import writing
+from basketry.reports import page, wording
+from basketry.reports.survey import survey
+from basketry.results import Result
+from basketry.rules.mining import FindingOptions
+from basketry.rules.table import Rules
+from basketry.summary import Summary
+from basketry.transactions import as_transactions
+
+SECONDS_TO_COUNT = 1.0
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    html: str
+    """The whole page, which needs no other file and no network."""
+    rules: Rules
+    """Every rule that was found, also where the page shows only some."""
+    notes: tuple[str, ...]
+    """The thresholds, and whether the report chose them."""
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        check_name(path)
+        with writing(path) as file:
+            file.write(self.html.encode())
+
+    def __repr__(self) -> str:
+        return " ".join([f"Report on {plural(len(self.rules), 'rule')}.", *self.notes])
+
+    def _repr_html_(self) -> str:
+        return (
+            f'<iframe sandbox="allow-scripts allow-downloads" srcdoc="{escape(self.html)}" '
+            f'title="Report" style="width:100%;height:800px;border:0"></iframe>'
+        )
+
+
+def check_name(path: str | os.PathLike[str]) -> None:
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise BasketryError(f"a report is a web page, so end {os.fspath(path)!r} in .html.")
+
+
+def report(
+    data: Any,
+    *,
+    title: str | None = None,
+    max_patterns: int | None = MAX_PATTERNS,
+    **options: Unpack[FindingOptions],
+) -> Report:
+    """Mine rules and present them as one page, for people who will not run Python.
+
+    Args:
+        data: `Transactions`, or anything that it takes.
+        title: The page's heading. By default it names the file.
+        max_patterns: Raise `TooManyPatternsError` past this many rules. None lifts the limit.
+        **options: Those of `mine_rules`. With no threshold, one is chosen, and the page says so.
+    """
+    if isinstance(data, Summary | Result):
+        raise BasketryError("a report describes the data too, so give it the baskets.")
+    with start_job(max_patterns, options, FindingOptions).running():
+        library = in_background(page.chart_library)
+        baskets = as_transactions(data)
+        given = {n: value for n, value in options.items() if n not in RunOptions.__annotations__}
+        found = survey(baskets, given)
+        counts = count_kinds(baskets, [found.min_count], SECONDS_TO_COUNT)[found.min_count]
+        parts = [counts["essential"], counts["maximal"]]
+        counts["summary (essential + maximal)"] = (
+            None if None in parts else sum(filter(None, parts))
+        )
+        title = title or f"What goes together in {baskets.source or 'these baskets'}"
+        library.result()
+        html = page.render(baskets, found, counts, title)
+    return Report(html, found.rules, tuple(wording.method(baskets, found)))

@@ -1,0 +1,127 @@
+"""Mines what a report shows: the rules, which of them hold up, and a threshold if need be."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from math import ceil
+from typing import Any
+
+import numpy as np
+
+from basketry import display
+from basketry.description import SHARES
+from basketry.engine.job import current_job
+from basketry.engine.lists import Flags
+from basketry.engine.query import Query
+from basketry.engine.top import count_up_to
+from basketry.errors import TooManyPatternsError
+from basketry.rules.mining import find_rules
+from basketry.rules.table import Rules
+from basketry.transactions import Transactions
+
+USUAL_SIGNIFICANCE = "5%"
+READABLE = {"min_confidence": "10%", "max_consequent": 1}
+"""Set along with a chosen threshold, unless the options have their own word on it."""
+ENOUGH_RULES = 150
+"""A threshold is low enough once this many rules hold up."""
+MOST_RULES = 200_000
+"""A chosen threshold gives no more rules, and no more itemsets, than this."""
+FEWEST_BASKETS = 5
+"""No threshold is chosen below this, except in data of a few dozen baskets."""
+FALLBACK_LENGTHS = (3, 2)
+
+
+@dataclass(frozen=True)
+class Survey:
+    rules: Rules
+    holds_up: Flags
+    """For each rule, whether it is also significant, and survives pruning."""
+    options: dict[str, Any]
+    """As they were mined with."""
+    chosen: tuple[str, ...] = ()
+    """The options that the report set itself."""
+
+    @property
+    def min_count(self) -> int:
+        return self.rules.origin["min_count"]
+
+    @property
+    def significance(self) -> Any:
+        return self.options.get("significance") or USUAL_SIGNIFICANCE
+
+
+def survey(baskets: Transactions, given: dict[str, Any]) -> Survey:
+    given = {name: value for name, value in given.items() if value is not None}
+    if "min_support" in given or "min_count" in given:
+        return _mine(baskets, given)
+    own = {name: value for name, value in READABLE.items() if name not in given}
+    if (
+        given.keys() & {"min_consequent", "consequent_all_of"}
+        or given.get("disjunction")
+        or given.get("prune") == "basis"
+    ):
+        own.pop("max_consequent", None)
+    # Where nearly all baskets are alike, even the highest threshold gives too much.
+    shorter = [] if "max_length" in given else [{"max_length": n} for n in FALLBACK_LENGTHS]
+    for more in [{}, *shorter]:
+        if found := _descend(baskets, given | own | more):
+            return replace(found, chosen=("min_count", *own, *more))
+    last_resort = own | more | {"min_count": _ladder(baskets)[0]}
+    return replace(_mine(baskets, given | last_resort), chosen=tuple(last_resort))
+
+
+def _ladder(baskets: Transactions) -> list[int]:
+    floor = min(FEWEST_BASKETS, max(2, len(baskets) // 10))
+    counts = {max(floor, ceil(share * len(baskets))) for share in [Fraction(99, 100), *SHARES]}
+    return sorted(counts, reverse=True)
+
+
+def _descend(baskets: Transactions, given: dict[str, Any]) -> Survey | None:
+    """Lower the threshold step by step. None if the first step is already too much."""
+    job, tried = current_job(), list[Survey]()
+    limit = min(MOST_RULES, MOST_RULES if job.max_patterns is None else job.max_patterns)
+    for min_count in _ladder(baskets):
+        sets = Query(baskets.database, "frequent", min_count)
+        if isinstance(given.get("max_length"), int):
+            sets = sets.up_to_length(given["max_length"])
+        if count_up_to(sets, MOST_RULES) > MOST_RULES:
+            break
+        try:
+            with replace(job, max_patterns=limit).running():
+                tried.append(_mine(baskets, given | {"min_count": min_count}))
+        except TooManyPatternsError:
+            break
+        if tried[-1].holds_up.sum() >= min(ENOUGH_RULES, given.get("top", ENOUGH_RULES)):
+            break
+    # Going lower is worth it only for more rules that hold up or, failing that, for some rules.
+    most = max((found.holds_up.sum() for found in tried), default=0)
+    if most:
+        return next(found for found in tried if found.holds_up.sum() == most)
+    return (
+        next((found for found in tried if len(found.rules) >= ENOUGH_RULES), tried[-1])
+        if tried
+        else None
+    )
+
+
+def _mine(baskets: Transactions, given: dict[str, Any]) -> Survey:
+    rules = find_rules(baskets, **given)
+    strict = {"prune": "redundant", "significance": USUAL_SIGNIFICANCE} | given
+    if strict == given or len(rules) == 0:
+        return Survey(rules, np.ones(len(rules), np.bool_), given)
+    with replace(current_job(), max_patterns=None).running():
+        sound = find_rules(baskets, **strict | {"top": None, "measures": None})
+    return Survey(rules, np.isin(_fingerprints(rules), _fingerprints(sound)), given)
+
+
+def _fingerprints(rules: Rules) -> Any:
+    """A 64-bit sum of random numbers, one for each item and the list that it is in."""
+    total, random = np.zeros(len(rules), np.uint64), np.random.default_rng(0)
+    for lists in map(rules.lists, rules.list_names):
+        table = random.integers(0, 1 << 64, len(rules.labels), np.uint64)
+        running = np.cumsum(np.append(np.uint64(0), table[lists.packed]))
+        total += np.diff(running[lists.starts])
+    return total
+
+
+def share_of(count: int, baskets: Transactions) -> str:
+    return display.percent(count / max(1, len(baskets)))

@@ -1,0 +1,105 @@
+"""The sentences of a report, as plain text."""
+
+import numpy as np
+
+from basketry import display
+from basketry.engine.thresholds import share
+from basketry.errors import option, options, plural
+from basketry.reports.survey import Survey, share_of
+from basketry.transactions import Transactions
+
+_SAID_ELSEWHERE = {"min_support", "min_count", "min_confidence", "by", "measures"}
+
+
+def reading(baskets: Transactions) -> list[str]:
+    size = f"{plural(len(baskets), 'basket')} and {plural(len(baskets.labels), 'distinct item')}"
+    lines = [f"Read as {display.LAYOUT_NAMES[baskets.layout]}, giving {size}."]
+    if baskets.layout == "table":
+        lines.append("Each row counts as a basket, and each of its values as an item.")
+    if baskets.read_with:
+        lines.append(f"Reading options: {options(**baskets.read_with)}")
+    return lines + [f"{note[0].upper()}{note[1:]}." for note in baskets.notes]
+
+
+def sizes(baskets: Transactions) -> str:
+    lengths = baskets.database.rows.lengths
+    if len(lengths) == 0:
+        return "There are no baskets."
+    typical = plural(int(np.percentile(lengths, 50, method="lower")), "item")
+    return f"The typical basket has {typical}, and the largest {lengths.max():,}."
+
+
+def method(baskets: Transactions, found: Survey) -> list[str]:
+    floor = f"{plural(found.min_count, 'basket')} ({share_of(found.min_count, baskets)})"
+    lines = [f"A rule must hold in at least {floor}"]
+    if confidence := share(
+        "min_confidence", found.options.get("min_confidence", 0), allow_zero=True
+    ):
+        lines[0] += f" and be right at least {display.percent(float(confidence))} of the time"
+    lines[0] += ", with a single item as its outcome." if "max_consequent" in found.chosen else "."
+    if found.chosen:
+        lines[0] += (
+            " No threshold was given, so these were chosen to yield a useful number of rules."
+        )
+    if "max_length" in found.chosen:
+        lines.append(
+            f"The baskets are so alike that rules were kept to {found.options['max_length']} items."
+        )
+    others = {
+        name: "given" if name == "taxonomy" else value
+        for name, value in found.options.items()
+        if name not in {*_SAID_ELSEWHERE, *found.chosen} and value not in (False, [])
+    }
+    return lines + [f"Rule options: {options(**others)}"] * bool(others)
+
+
+def holding_up(found: Survey) -> str:
+    level = display.percent(float(share("significance", found.significance)))
+    is_basis = found.options.get("prune") == "basis"
+    pruned = "no other rule implies it" if is_basis else "it beats every simpler rule"
+    return (
+        f"A rule holds up when {pruned} and chance does not explain it: it is significant at "
+        f"{level}, allowing for every rule that could have been found."
+    )
+
+
+def selection(found: Survey, n_shown: int, by: str) -> str:
+    n_all, n_sound = len(found.rules), int(found.holds_up.sum())
+    if n_shown == n_all:
+        return f"This shows all {plural(n_all, 'rule')}."
+    best = f"the best by {by.replace('_', ' ')}"
+    if n_sound >= n_shown:
+        how = f"{best} among the {n_sound:,} that hold up"
+    else:
+        how = f"the {n_sound:,} that hold up, and {best} of the rest" if n_sound else best
+    return f"This shows {n_shown:,} of the {n_all:,} rules: {how}."
+
+
+def why_no_findings(baskets: Transactions, found: Survey) -> list[str]:
+    if len(found.rules):
+        return [
+            f"None of the {plural(len(found.rules), 'rule')} below holds up: chance could explain "
+            f"them, so do not act on them.",
+            "Try more baskets, or group the items into broader categories.",
+        ]
+    if baskets.database.rows.lengths.max(initial=0) < 2:
+        return [
+            "There are no rules, because no basket has two different items.",
+            f"Check how the data was read, and that {option('basket')} names the right column.",
+        ]
+    (cause,) = found.rules.notes
+    if found.chosen:
+        advice = "Try more baskets or fewer conditions, or group the items into broader categories."
+    else:
+        lower = option("min_count", max(1, min(found.min_count, len(baskets)) // 5))
+        advice = f"Try a lower threshold such as {lower}, or give none and let the report choose."
+    return [f"There are no rules, because {cause}", advice]
+
+
+def representations(counts: dict[str, int | None], min_count: int) -> str:
+    text = (
+        f"How many sets it takes to describe the combinations that are in at least "
+        f"{plural(min_count, 'basket')}. Frequent sets list them all. Closed sets and the summary "
+        f"give back every count, while maximal sets only say which combinations there are."
+    )
+    return text + " Those not counted would have taken too long." * (None in counts.values())
