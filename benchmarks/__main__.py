@@ -6,7 +6,17 @@ import os
 # Idle linear-algebra threads spin, and would take a core from whichever side is being timed.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-from benchmarks import classic, compat, harness, itemsets, reading, report, rules, summary
+from benchmarks import (
+    classic,
+    compat,
+    harness,
+    itemsets,
+    reading,
+    report,
+    rules,
+    sequences,
+    summary,
+)
 
 SUITES = {
     "summarize": summary.summarize,
@@ -20,6 +30,7 @@ SUITES = {
     "fimi": reading.fimi,
     "rules": rules.finding,
     "using-rules": rules.using,
+    "sequences": sequences.from_file,
     "report": report.large,
     "classic": classic.by_name,
     "paper": classic.paper,

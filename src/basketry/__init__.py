@@ -18,35 +18,56 @@ if TYPE_CHECKING:
     from basketry.mining import count_itemsets, iter_itemsets, mine_itemsets
     from basketry.reports.report import Report, report
     from basketry.results import save_batches
+    from basketry.rules.cyclic import CyclicRules, mine_cyclic_rules
     from basketry.rules.mining import mine_rules
     from basketry.rules.recommend import Recommendations
     from basketry.rules.substitutes import Substitutes, mine_substitutes
     from basketry.rules.table import Rules
+    from basketry.sequences.collection import Sequences, read_sequences
+    from basketry.sequences.mining import (
+        count_sequences,
+        iter_sequences,
+        mine_sequence_rules,
+        mine_sequences,
+    )
+    from basketry.sequences.patterns import SequencePatterns
+    from basketry.sequences.rules import NextItems, SequenceRules
     from basketry.summary import Summary, summarize
     from basketry.transactions import Transactions, read
 
 __version__ = "0.1.0"
 __all__ = [
     "BasketryError",
+    "CyclicRules",
     "Description",
     "Itemsets",
+    "NextItems",
     "NotDerivableError",
     "Recommendations",
     "Report",
     "Rules",
+    "SequencePatterns",
+    "SequenceRules",
+    "Sequences",
     "Substitutes",
     "Summary",
     "TimeLimitError",
     "TooManyPatternsError",
     "Transactions",
     "count_itemsets",
+    "count_sequences",
     "describe",
     "iter_itemsets",
+    "iter_sequences",
     "load",
+    "mine_cyclic_rules",
     "mine_itemsets",
     "mine_rules",
+    "mine_sequence_rules",
+    "mine_sequences",
     "mine_substitutes",
     "read",
+    "read_sequences",
     "report",
     "save_batches",
     "summarize",
@@ -64,6 +85,16 @@ _MODULES = {
     "rules.recommend": ["Recommendations"],
     "rules.substitutes": ["Substitutes", "mine_substitutes"],
     "rules.table": ["Rules"],
+    "rules.cyclic": ["CyclicRules", "mine_cyclic_rules"],
+    "sequences.collection": ["Sequences", "read_sequences"],
+    "sequences.mining": [
+        "count_sequences",
+        "iter_sequences",
+        "mine_sequence_rules",
+        "mine_sequences",
+    ],
+    "sequences.patterns": ["SequencePatterns"],
+    "sequences.rules": ["NextItems", "SequenceRules"],
     "summary": ["Summary", "summarize"],
     "transactions": ["Transactions", "read"],
 }

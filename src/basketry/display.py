@@ -52,7 +52,7 @@ def clipped(text: str) -> str:
 def folded(text: str, width: int) -> str:
     """At most two lines of about `width` columns. A longer text loses its middle, not its end."""
     text = printable(text[:LONGEST_TIP] + text[LONGEST_TIP:][-width:])
-    room = max(2, width * len(text) // max(1, _width(text)))
+    room = max(2, width * len(text) // max(1, width_of(text)))
     lines = textwrap.wrap(text, room)
     if len(lines) > 2:
         lines = [text[:room], text[room:] if len(text) <= 2 * room else "…" + text[1 - room :]]
@@ -60,10 +60,14 @@ def folded(text: str, width: int) -> str:
 
 
 def cell(column: str, value: Any) -> str:
+    if isinstance(value, list | tuple) and value and isinstance(value[0], list | tuple):
+        return " > ".join(
+            printable(str(own[0])) if len(own) == 1 else cell("", own) for own in value
+        )
     if isinstance(value, list | tuple):
         more = [f"and {len(value) - MOST_ITEMS_SHOWN:,} more"] * (len(value) > MOST_ITEMS_SHOWN)
         return "{" + printable(", ".join(map(str, [*value[:MOST_ITEMS_SHOWN], *more]))) + "}"
-    if column in ("item", "basket"):
+    if column in ("item", "basket", "sequence", "cycle"):
         return printable(str(value))
     if column in SHARES and value == value:
         return percent(value)
@@ -72,7 +76,7 @@ def cell(column: str, value: Any) -> str:
     return f"{value:,}"
 
 
-def _width(text: str) -> int:
+def width_of(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
 
 
@@ -82,7 +86,7 @@ def _is_numeric(column: tuple[str, ...]) -> bool:
 
 def _column_widths(columns: list[tuple[str, ...]]) -> list[int]:
     """Narrow the widest column of text, step by step, until the table fits the terminal."""
-    widths = [max(map(_width, column)) for column in columns]
+    widths = [max(map(width_of, column)) for column in columns]
     texts = [at for at, column in enumerate(columns) if not _is_numeric(column)]
     for _ in range(
         sum(widths) + 2 * (len(widths) - 1) - shutil.get_terminal_size((120, 0)).columns
@@ -105,7 +109,7 @@ def text_table(rows: list[list[str]]) -> str:
         for parts in zip_longest(*wrapped, fillvalue=""):
             cells = []
             for text, (width, numeric) in zip(parts, layout, strict=True):
-                gap = " " * (width - _width(text))
+                gap = " " * (width - width_of(text))
                 cells.append(gap + text if numeric else text + gap)
             lines.append("  ".join(cells).rstrip())
     return "\n".join(lines)

@@ -5,6 +5,8 @@ import shlex
 from collections.abc import Collection, Iterable
 from contextvars import ContextVar
 
+from basketry import display
+
 
 class BasketryError(Exception):
     """Something about the input or the options needs to change. The message says what."""
@@ -63,6 +65,15 @@ def did_you_mean(typed: str, choices: Iterable[str]) -> str:
     near = difflib.get_close_matches(folded, by_folded, n=3, cutoff=0.7)
     near = near or [choice for choice in by_folded if folded and folded in choice][:3]
     return f" Did you mean {' or '.join(repr(by_folded[n]) for n in near)}?" if near else ""
+
+
+def pointing(text: str, position: int) -> str:
+    """Two lines to end a message with: the text, and a mark under one place in it."""
+    start = max(0, position - 60)
+    before, after = (
+        " ".join(part.split("\n")) for part in (text[start:position], text[position:][:40])
+    )
+    return f"\n    {before}{after}\n    {' ' * display.width_of(before)}^"
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:

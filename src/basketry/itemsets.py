@@ -21,8 +21,8 @@ def lists_matching(
     lists: Lists, labels: Labels, all_of: Selection, any_of: Selection, none_of: Selection
 ) -> Flags:
     keep = np.ones(len(lists), np.bool_)
-    if required := set(listed(all_of)):
-        keep &= lists.count_of(labels.flags_of(required, "all_of")) == len(required)
+    for label in listed(all_of):
+        keep &= lists.count_of(labels.flags_of([label], "all_of")) > 0
     if some := listed(any_of):
         keep &= lists.count_of(labels.flags_of(some, "any_of")) > 0
     if (flags := labels.flags_of(none_of, "none_of")).any():
@@ -30,7 +30,48 @@ def lists_matching(
     return keep
 
 
-class Itemsets(Result):
+class CountedPatterns(Result):
+    """What itemsets and sequential patterns share: one pattern a row, with its count."""
+
+    @property
+    def kind(self) -> str | None:
+        """The family that was mined, where known."""
+        return self.origin.get("kind")
+
+    def _members(self) -> Lists:
+        return self.lists(self.list_columns[0])
+
+    def _computed(self, name: str) -> NDArray[Any] | None:
+        if name == "support":
+            return self.numbers("count") / max(1, self.n_transactions)
+        return self.lists(self.list_columns[0]).lengths if name == "length" else None
+
+    def filter(
+        self,
+        *,
+        min_support: Share | None = None,
+        min_count: int | None = None,
+        min_length: int | None = None,
+        max_length: int | None = None,
+        all_of: Selection = None,
+        any_of: Selection = None,
+        none_of: Selection = None,
+    ) -> Self:
+        """The patterns that meet every condition given."""
+        items = self._members()
+        keep = lists_matching(items, self.labels, all_of, any_of, none_of)
+        if min_support is not None or min_count is not None:
+            keep &= self.numbers("count") >= minimum_count(
+                self.n_transactions, min_support, min_count
+            )
+        if min_length is not None:
+            keep &= items.lengths >= whole_number("min_length", min_length, least=1)
+        if max_length is not None:
+            keep &= items.lengths <= whole_number("max_length", max_length, least=1)
+        return self[keep]
+
+
+class Itemsets(CountedPatterns):
     """Columns: `items`, `count`, `support` and, where known, `disjunctive_count`, `negative_count`.
 
     `length` can be read and sorted by too.
@@ -45,47 +86,14 @@ class Itemsets(Result):
         extra = ["disjunctive_count", "negative_count"] * ("disjunctive_count" in self.stored)
         return ["items", "count", "support", *extra]
 
-    @property
-    def kind(self) -> str | None:
-        """The family that was mined, where known."""
-        return self.origin.get("kind")
-
     def _computed(self, name: str) -> NDArray[Any] | None:
-        if name == "support":
-            return self.numbers("count") / max(1, self.n_transactions)
-        if name == "length":
-            return self.lists("items").lengths
         if name == "negative_count" and "disjunctive_count" in self.stored:
             return self.n_transactions - self.numbers("disjunctive_count")
-        return None
+        return super()._computed(name)
 
     def headline(self, n_rows: int) -> str:
         noun = "generator" if self.kind == "generators" else f"{self.kind or ''} itemset".strip()
         return f"{plural(n_rows, noun)} {self._setting()}"
-
-    def filter(
-        self,
-        *,
-        min_support: Share | None = None,
-        min_count: int | None = None,
-        min_length: int | None = None,
-        max_length: int | None = None,
-        all_of: Selection = None,
-        any_of: Selection = None,
-        none_of: Selection = None,
-    ) -> Self:
-        """The itemsets that meet every condition given."""
-        items = self.lists("items")
-        keep = lists_matching(items, self.labels, all_of, any_of, none_of)
-        if min_support is not None or min_count is not None:
-            keep &= self.numbers("count") >= minimum_count(
-                self.n_transactions, min_support, min_count
-            )
-        if min_length is not None:
-            keep &= items.lengths >= whole_number("min_length", min_length, least=1)
-        if max_length is not None:
-            keep &= items.lengths <= whole_number("max_length", max_length, least=1)
-        return self[keep]
 
     def recount(
         self, data: Any, *, disjunctive: bool | None = None, **run: Unpack[RunOptions]

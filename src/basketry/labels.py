@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry import arrays
-from basketry.engine.lists import Flags, Int32s, Int64s, Lists, recoded, used_codes
+from basketry.engine.lists import Flags, Int32s, Int64s, Lists, Steps, recoded, used_codes
 from basketry.errors import BasketryError, did_you_mean, option
 
 Label = Hashable
@@ -104,6 +104,10 @@ class Labels:
 
     def spell(self, lists: Lists, *, dictionary: bool = False) -> pa.Array:
         """Lists of codes as an Arrow array of lists of labels, dictionary-encoded on request."""
+        if isinstance(lists, Steps):
+            elements, starts = lists.split()
+            inner = self.spell(elements, dictionary=dictionary)
+            return pa.ListArray.from_arrays(arrays.to_arrow(starts.astype(np.int32)), inner)
         offsets, codes = (
             arrays.to_arrow(lists.starts.astype(np.int32)),
             arrays.to_arrow(lists.codes if dictionary else lists.packed),
@@ -129,6 +133,10 @@ class Named:
 
     codes: Int32s
     labels: Labels
+
+    @staticmethod
+    def joined(parts: list["Named"]) -> "Named":
+        return Named(np.concatenate([part.codes for part in parts]), parts[0].labels)
 
     def __getitem__(self, rows: slice) -> "Named":
         return Named(self.codes[rows], self.labels)

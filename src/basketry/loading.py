@@ -6,15 +6,20 @@ from typing import Any
 from basketry.io import summary_file
 from basketry.io.saved_tables import read_saved
 from basketry.itemsets import Itemsets
+from basketry.rules.cyclic import CyclicRules
 from basketry.rules.substitutes import Substitutes
 from basketry.rules.table import Rules
+from basketry.sequences.patterns import SequencePatterns
+from basketry.sequences.rules import SequenceRules
 from basketry.summary import Summary
 
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Open a saved summary (`.bkt`), or a saved result (`.csv`, `.parquet`, `.jsonl`)."""
     if not summary_file.is_summary(path):
-        return read_saved(path, Rules, Substitutes, Itemsets)
+        return read_saved(
+            path, CyclicRules, Rules, SequenceRules, SequencePatterns, Substitutes, Itemsets
+        )
     return load_summary(path)
 
 

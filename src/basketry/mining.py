@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 from basketry.constraints import ConstraintOptions, constraints_from
@@ -9,17 +10,15 @@ from basketry.display import percent
 from basketry.engine import recount, search
 from basketry.engine.advice import advising
 from basketry.engine.chunks import Found, merge
-from basketry.engine.job import MAX_PATTERNS, RunOptions, current_job, start_job
+from basketry.engine.job import MAX_PATTERNS, RunOptions, start_job
 from basketry.engine.lists import Int64s
 from basketry.engine.query import Query
 from basketry.engine.search import FAMILIES
-from basketry.engine.team import too_many
-from basketry.engine.thresholds import Share, minimum_count, whole_number
-from basketry.engine.top import covering_top
+from basketry.engine.thresholds import Share, minimum_count
 from basketry.engine.walkers import ALGORITHMS
 from basketry.errors import BasketryError, check_choice, option
 from basketry.itemsets import Itemsets
-from basketry.results import concatenate
+from basketry.ranking import best_of, threshold_for
 from basketry.transactions import Transactions, as_transactions
 
 
@@ -78,27 +77,6 @@ def _batches(baskets: Transactions, query: Query) -> Iterator[Itemsets]:
         yield itemsets_from(found, baskets, query)
 
 
-def _top(baskets: Transactions, query: Query, k: int) -> Itemsets:
-    job = current_job()
-    limit = k if job.max_patterns is None else min(k, job.max_patterns + 1)
-    with replace(job, max_patterns=None).running():
-        first, *rest = covering_top(query, limit)
-        kept: list[Itemsets] = []
-        for part in (first, *rest):
-            for batch in _batches(baskets, part):
-                kept.append(batch if part is first else batch[batch["count"] == part.min_count])
-                if sum(map(len, kept)) > 2 * limit:
-                    kept = [concatenate(kept).best(limit)]
-    best = concatenate(kept).best(limit)
-    if job.max_patterns is not None and len(best) > job.max_patterns:
-        raise too_many(job.max_patterns)
-    lowest = int(best["count"][-1]) if len(best) and query.kind != "maximal" else query.min_count
-    notes = (
-        () if len(best) else (why_empty(baskets.database.counts, len(baskets), query.min_count),)
-    )
-    return replace(best, origin={"kind": query.kind, "min_count": lowest}, notes=notes)
-
-
 def mine_itemsets(
     data: Any,
     *,
@@ -127,19 +105,13 @@ def mine_itemsets(
     """
     with start_job(max_patterns, options, MiningOptions).running():
         baskets = as_transactions(data)
-        if top is not None and min_support is None and min_count is None:
-            if kind == "maximal":
-                raise BasketryError(
-                    f"which sets are maximal depends on the threshold, so {option('top')} needs "
-                    f"{option('min_support')} or {option('min_count')} with this kind."
-                )
-            min_count = 1
-        query = _query(baskets, kind, minimum_count(len(baskets), min_support, min_count), options)
+        threshold = threshold_for(len(baskets), min_support, min_count, top, kind)
+        query = _query(baskets, kind, threshold, options)
         with advising(query):
             if top is None:
                 sets = itemsets_from(search.collect(query), baskets, query)
             else:
-                sets = _top(baskets, query, whole_number("top", top, least=1))
+                sets = best_of(query, top, partial(_batches, baskets))
         return _with_disjunctive(sets, baskets) if disjunctive or kind == "essential" else sets
 
 

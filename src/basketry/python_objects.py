@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from basketry.engine.lists import Lists
+from basketry.engine.lists import Lists, Steps
 from basketry.engine.memory import require_memory
 
 CONTAINER_BYTES = {list: 80, frozenset: 730}
@@ -28,6 +28,10 @@ def _collector_paused() -> Iterator[None]:
 
 def containers(lists: Lists, labels: list[Any], kind: Callable[..., Any]) -> NDArray[np.object_]:
     """An array with a `list` or a `frozenset` for each list. All share the same label objects."""
+    if isinstance(lists, Steps):
+        elements, starts = lists.split()
+        inner = containers(elements, labels, kind)
+        return containers(Lists(starts, np.arange(len(inner), dtype=np.int32)), list(inner), kind)
     require_memory(
         CONTAINER_BYTES[list if kind is list else frozenset] * len(lists) + 16 * len(lists.packed)
     )

@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections import namedtuple
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
 
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from basketry import arrays, display
 from basketry.charts import views
 from basketry.engine.lists import Lists, spans
-from basketry.engine.threads import map_ahead, run_all
+from basketry.engine.threads import map_ahead, stable_order
 from basketry.engine.thresholds import whole_number
 from basketry.errors import BasketryError, did_you_mean, plural
 from basketry.extras import import_extra
@@ -39,8 +39,12 @@ class Result(ABC):
     list_columns: ClassVar[tuple[str, ...]]
     number_columns: ClassVar[tuple[str, ...]]
     optional_lists: ClassVar[tuple[str, ...]] = ()
+    text_columns: ClassVar[tuple[str, ...]] = ()
     required_numbers: ClassVar[tuple[str, ...]] = ()
     """Together, the columns that a saved table must have and those that are read back from it."""
+    share_columns: ClassVar[tuple[str, str]] = ("count", "support")
+    """A count and its share of `n_transactions`, from which a text file gives that back."""
+    holds_sequences: ClassVar[bool] = False
     smaller_is_better: ClassVar[tuple[str, ...]] = ()
     unit: ClassVar[str] = "basket"
     """What a count counts."""
@@ -133,9 +137,7 @@ class Result(ABC):
         row = namedtuple("Row", self.columns)  # type: ignore[misc]
         for batch in self.batches(ENTRIES_PER_BATCH // 32):
             columns = [
-                map(tuple, column.to_pylist())
-                if pa.types.is_list(column.type)
-                else column.to_pylist()
+                map(_as_tuples(column.type), column.to_pylist())
                 for column in batch.record_batch().columns
             ]
             yield from map(row._make, zip(*columns, strict=True))
@@ -256,27 +258,17 @@ class Result(ABC):
         )
 
 
-def stable_order(keys: NDArray[Any]) -> NDArray[Any]:
-    """On another thread, since NumPy's sort cannot be interrupted."""
-    orders = []
-    run_all([lambda: orders.append(_stable_order(keys))], len(keys))
-    return orders[0]
-
-
-def _stable_order(keys: NDArray[Any]) -> NDArray[Any]:
-    if keys.dtype == np.int32 and len(keys) < 1 << 32:
-        # With its position packed beside each key, the much faster unstable sort gives the same.
-        packed = keys.astype(np.int64) << 32 | np.arange(len(keys))
-        packed.sort()
-        return packed & 0xFFFFFFFF
-    return np.argsort(keys, kind="stable")
+def _as_tuples(kind: pa.DataType) -> Callable[[Any], Any]:
+    if not pa.types.is_list(kind):
+        return lambda value: value
+    return (lambda lists: tuple(map(tuple, lists))) if pa.types.is_list(kind.value_type) else tuple
 
 
 def concatenate(parts: list[Any]) -> Any:
     """Join results that have the same columns and labels."""
-    join: Any = {Lists: Lists.joined, np.ndarray: np.concatenate}
+    join: Any = np.concatenate
     stored = {
-        name: join[type(values)]([part.stored[name] for part in parts])
+        name: getattr(values, "joined", join)([part.stored[name] for part in parts])
         for name, values in parts[0].stored.items()
     }
     return replace(parts[0], stored=stored)

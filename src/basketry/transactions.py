@@ -2,17 +2,19 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import Any, Unpack, cast
+from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
 
 from basketry import arrays
 from basketry.charts import views
+from basketry.clocks import Times
 from basketry.engine.database import Database
 from basketry.engine.job import RunOptions, start_job
 from basketry.engine.lists import Flags, Int32s, Int64s, spans
 from basketry.errors import plural
+from basketry.io.keys import spelled_keys
 from basketry.io.options import ReadOptions
 from basketry.io.reading import Reading, read_baskets
 from basketry.labels import Labels, Selection
@@ -39,6 +41,7 @@ class Transactions:
     """What was skipped or looked odd while reading."""
     keys: pa.Array | None
     """The ids as the input gave them."""
+    times: Times | None
     source: str
     """The name of the file, or nothing."""
     read_with: dict[str, Any]
@@ -50,7 +53,7 @@ class Transactions:
             name: value for name, value in options.items() if name in ReadOptions.__annotations__
         }
         with job.running():
-            reading = read_baskets(data, cast(ReadOptions, given))
+            reading = read_baskets(data, given)
         self._adopt(reading)
 
     @staticmethod
@@ -62,7 +65,7 @@ class Transactions:
     def _adopt(self, reading: Reading) -> None:
         self.database, self.labels, self.keys = reading.database, reading.labels, reading.ids
         self.layout, self.notes = reading.layout, tuple(reading.notes)
-        self.source = reading.source
+        self.times, self.source = reading.times, reading.source
         self.read_with = {name: value for name, value in reading.given.items() if value is not None}
 
     def __len__(self) -> int:
@@ -95,9 +98,7 @@ class Transactions:
         """Each basket's key in the input or, where it had none, its position from 0."""
         if self.keys is None:
             return list(range(len(self)))
-        keys = self.keys.to_pylist()
-        if pa.types.is_struct(self.keys.type):
-            keys = [key and tuple(key.values()) for key in keys]
+        keys = spelled_keys(self.keys)
         return keys + [None] * (len(self) - len(keys))  # n_transactions adds baskets with no key
 
     def count(
@@ -120,7 +121,8 @@ class Transactions:
         if self.keys is not None:
             unkeyed = pa.nulls(len(self) - len(self.keys), self.keys.type)
             ids = pa.concat_arrays([self.keys, unkeyed]).take(ids)
-        return Transactions.of(Reading(database, self.labels, ids, self.layout, []))
+        times = self.times and self.times.padded(len(self)).take(positions)
+        return Transactions.of(Reading(database, self.labels, ids, self.layout, [], times))
 
     def plot(self, kind: str = "items", *, top: int | None = None) -> Any:
         """An Altair chart: the `top` commonest `items`, their `pairs`, or the baskets' `sizes`."""

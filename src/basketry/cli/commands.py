@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import basketry as bk
-from basketry.cli import itemsets, report, rules, summaries
+from basketry.cli import itemsets, report, rules, sequences, summaries
 from basketry.cli.options import spread_groups
 
 # Plain help: loading Rich for it would take longer than all the rest of `--help`.
@@ -41,6 +41,9 @@ for _command in (
     rules.rules,
     rules.recommend,
     rules.substitutes,
+    sequences.sequences,
+    sequences.sequence_rules,
+    sequences.cyclic_rules,
     report.report,
 ):
     app.command()(spread_groups(_command))

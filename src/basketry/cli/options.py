@@ -63,7 +63,9 @@ class Threshold(Group):
     min_support: Annotated[str | None, flag("The threshold as a share: 0.01 or 1%.", "SHARE")] = (
         None
     )
-    min_count: Annotated[int | None, flag("The threshold as a number of baskets.", "N")] = None
+    min_count: Annotated[
+        int | None, flag("The threshold as a number of baskets or sequences.", "N")
+    ] = None
 
 
 @dataclass
@@ -76,33 +78,15 @@ class Run(Group):
 
 
 @dataclass
-class Reading(Group):
-    layout: Annotated[str | None, flag("baskets, long, one-hot or table.", "LAYOUT")] = None
-    basket: Annotated[
-        list[str] | None,
-        flag("The column that identifies a basket. Repeat it for a key of several.", "COLUMN"),
-    ] = None
+class Source(Group):
     item: Annotated[str | None, flag("The column that holds the items.", "COLUMN")] = None
     item_separator: Annotated[
         str | None, flag("What separates the items within a cell.", "TEXT")
     ] = None
-    ignore: Annotated[list[str] | None, flag("A column that holds no items.", "COLUMN")] = None
     where: Annotated[
         list[str] | None, flag("Keep rows that meet this, as in 'Quantity > 0'.", "CONDITION")
     ] = None
     drop_items: Annotated[list[str] | None, flag("A placeholder to leave out.", "ITEM")] = None
-    n_transactions: Annotated[
-        int | None, flag("The number of baskets, with unlisted empty ones.", "N")
-    ] = None
-    bins: Annotated[
-        int | None, flag("Quantile intervals for a table's numbers. Default: 4.", "N")
-    ] = None
-    cuts: Annotated[
-        list[str] | None, flag("Cut a table's column here, as in Age=18,65.", "COLUMN=AT")
-    ] = None
-    categorical: Annotated[
-        list[str] | None, flag("A numeric column of a table to keep as it is.", "COLUMN")
-    ] = None
     header: Annotated[
         bool | None, flag("Whether the first row names the columns.", None, "--header/--no-header")
     ] = None
@@ -122,12 +106,69 @@ class Reading(Group):
         given = super().given()
         if self.names is not None:
             given["names"] = [name.strip() for name in self.names.split(",")]
+        return given
+
+
+@dataclass
+class Layout(Group):
+    layout: Annotated[str | None, flag("baskets, long, one-hot or table.", "LAYOUT")] = None
+    basket: Annotated[
+        list[str] | None,
+        flag("The column that identifies a basket. Repeat it for a key of several.", "COLUMN"),
+    ] = None
+    ignore: Annotated[list[str] | None, flag("A column that holds no items.", "COLUMN")] = None
+    n_transactions: Annotated[
+        int | None, flag("The number of baskets, with unlisted empty ones.", "N")
+    ] = None
+    bins: Annotated[
+        int | None, flag("Quantile intervals for a table's numbers. Default: 4.", "N")
+    ] = None
+    cuts: Annotated[
+        list[str] | None, flag("Cut a table's column here, as in Age=18,65.", "COLUMN=AT")
+    ] = None
+    categorical: Annotated[
+        list[str] | None, flag("A numeric column of a table to keep as it is.", "COLUMN")
+    ] = None
+
+    def given(self) -> dict[str, Any]:
+        given = super().given()
         if self.cuts is not None:
             parts = [typed.rpartition("=") for typed in self.cuts]
             if not all(column for column, _, _ in parts):
                 raise BasketryError("--cuts takes a column and its cuts, as in Age=18,65.")
             given["cuts"] = {column: at.split(",") for column, _, at in parts}
         return given
+
+
+@dataclass
+class Timing(Group):
+    time: Annotated[
+        list[str] | None,
+        flag("The column with the time. Give two for a date and a time of day.", "COLUMN"),
+    ] = None
+    date_order: Annotated[str | None, flag("day-first, month-first or year-first.", "ORDER")] = None
+
+
+@dataclass
+class Reading(Source, Layout):
+    pass
+
+
+@dataclass
+class TimedReading(Reading, Timing):
+    pass
+
+
+@dataclass
+class SequenceKey(Group):
+    sequence: Annotated[
+        list[str] | None, flag("The column that identifies a sequence.", "COLUMN")
+    ] = None
+
+
+@dataclass
+class EventReading(Source, Timing, SequenceKey):
+    pass
 
 
 def spread_groups(function: Callable[..., None]) -> Callable[..., None]:

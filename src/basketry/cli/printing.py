@@ -21,14 +21,15 @@ def tell(text: str) -> None:
     print(text, file=sys.stderr)
 
 
+def tell_reading(file: str, form: str, size: str, notes: Iterable[str]) -> None:
+    source = "standard input" if file == "-" else file
+    tell(display.printable("; ".join([f"Read {source} as {form}: {size}", *notes])) + ".")
+
+
 def read_and_tell(file: str, reading: Reading, run: Run) -> "bk.Transactions":
     baskets = bk.read(file, **reading.given(), **run.given())
     size = f"{plural(len(baskets), 'basket')}, {plural(len(baskets.labels), 'item')}"
-    source = "standard input" if file == "-" else file
-    line = "; ".join(
-        [f"Read {source} as {display.LAYOUT_NAMES[baskets.layout]}: {size}", *baskets.notes]
-    )
-    tell(display.printable(line) + ".")
+    tell_reading(file, display.LAYOUT_NAMES[baskets.layout], size, baskets.notes)
     return baskets
 
 

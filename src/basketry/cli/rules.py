@@ -118,10 +118,10 @@ def rules(
 
 def recommend(
     file: Annotated[
-        str, typer.Argument(metavar="RULES", help="Rules saved by `basketry rules -o`.")
+        str, typer.Argument(metavar="RULES", help="Saved by `rules -o` or `sequence-rules -o`.")
     ],
     items: Annotated[
-        Items, typer.Argument(metavar="[ITEM]...", help="The items of one basket.")
+        Items, typer.Argument(metavar="[ITEM]...", help="One basket, or a history in order.")
     ] = None,
     *,
     baskets: Annotated[
@@ -143,6 +143,14 @@ def recommend(
     if bool(items) == bool(baskets):
         raise bk.BasketryError("give the items of one basket, or --baskets FILE.")
     saved = bk.load(file)
+    if isinstance(saved, bk.SequenceRules):
+        if baskets or min_lift is not None or taxonomy:
+            raise bk.BasketryError(
+                "sequential rules take a history as items in order, and only --top and --by."
+            )
+        history = typed_labels(saved, items=items)["items"]
+        deliver([saved.recommend(history, top=top, by=by, **run.given())], output, None)
+        return
     if not isinstance(saved, bk.Rules):
         raise bk.BasketryError(f"{file} holds no rules: make some with `basketry rules -o`.")
     batch = (

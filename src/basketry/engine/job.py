@@ -68,6 +68,12 @@ class Job:
         deadline = min(self.deadline, time.monotonic() + seconds)
         return replace(self, deadline=deadline, display=None)
 
+    def on_the_way(self) -> "Job":
+        """The user's limit is on the result; patterns on the way to it only need to stay sane."""
+        if self.max_patterns is None:
+            return self
+        return replace(self, max_patterns=max(self.max_patterns, MAX_PATTERNS))
+
     def tick(self, done: float, n_found: int | None = None) -> None:
         """Called while waiting for workers, with the share of the current step that is done."""
         if time.monotonic() > self.deadline:

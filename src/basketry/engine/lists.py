@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,10 +77,10 @@ class Lists:
     def of_lengths(lengths: NDArray[Any], codes: NDArray[Any]) -> "Lists":
         return Lists(starts_from(lengths), np.ascontiguousarray(codes, np.int32))
 
-    @staticmethod
-    def joined(parts: Sequence["Lists"]) -> "Lists":
+    @classmethod
+    def joined(cls, parts: Sequence["Lists"]) -> Self:
         lengths = np.concatenate([part.lengths for part in parts])
-        return Lists.of_lengths(lengths, np.concatenate([part.packed for part in parts]))
+        return cls(starts_from(lengths), np.concatenate([part.packed for part in parts]))
 
     @staticmethod
     def side_by_side(parts: Sequence["Lists"]) -> "Lists":
@@ -110,13 +110,12 @@ class Lists:
     def lengths(self) -> Int64s:
         return np.diff(self.starts)
 
-    def window(self, start: int, stop: int) -> "Lists":
+    def window(self, start: int, stop: int) -> Self:
         """A range of the lists that shares their codes."""
         starts = self.starts[start : stop + 1]
-        return Lists(starts - starts[0], self.packed[starts[0] : starts[-1]])
+        return type(self)(starts - starts[0], self.packed[starts[0] : starts[-1]])
 
-    def take(self, indices: NDArray[Any]) -> "Lists":
-
+    def take(self, indices: NDArray[Any]) -> Self:
         indices, starts = (
             np.ascontiguousarray(indices, np.int64),
             np.empty(len(indices) + 1, np.int64),
@@ -131,11 +130,10 @@ class Lists:
         run_all(
             [partial(gather, *span) for span in spans(starts, ENTRIES_PER_STEP // 2)], len(codes)
         )
-        return Lists(starts, codes)
+        return type(self)(starts, codes)
 
     def count_of(self, wanted: Flags) -> Int64s:
         """For each list, how many of its codes are flagged."""
-
         counts = np.empty(len(self), np.int64)
         for start, stop in spans(self.starts, ENTRIES_PER_STEP):
             part = self.window(start, stop)
@@ -172,6 +170,25 @@ class Lists:
                 ranks[group] = n_before + _rank_rows(grid)
             n_before += len(group)
         return ranks
+
+
+class Steps(Lists):
+    """Lists of elements, as *tokens*: twice a code, plus one for the last code of its element."""
+
+    @staticmethod
+    def of_elements(elements: Lists, starts: Int64s) -> "Steps":
+        """List i has the elements from `starts[i]`. Empty ones vanish."""
+        tokens = np.append(np.int32(0), 2 * elements.codes)
+        tokens[elements.starts] |= 1
+        return Steps(elements.starts[starts], tokens[1:])
+
+    def flat(self) -> Lists:
+        return Lists(self.starts, self.codes >> 1)
+
+    def split(self) -> tuple[Lists, Int64s]:
+        """All the elements, and where each list starts among them."""
+        edges = np.append(0, np.flatnonzero(self.packed & 1) + 1)
+        return Lists(edges, self.codes >> 1), np.searchsorted(edges, self.starts)
 
 
 def _rank_rows(grid: Int32s) -> Int64s:

@@ -1,11 +1,40 @@
-"""What a search for itemsets is asked to find."""
+"""What a search is asked to find."""
 
 from dataclasses import dataclass, field, replace
+from typing import ClassVar, Protocol, Self
+
+import numpy as np
 
 from basketry.engine.database import Database
 from basketry.engine.lists import Int32s, Int64s
+from basketry.errors import plural
 
 ANY_LENGTH = 1 << 40
+MOST_BLAMED = 5
+
+
+class Searchable(Protocol):
+    """What choosing a threshold needs of a query, whether for itemsets or for sequences."""
+
+    noun: ClassVar[str]
+
+    @property
+    def kind(self) -> str: ...
+    @property
+    def min_count(self) -> int: ...
+    @property
+    def max_length(self) -> int: ...
+    @property
+    def highest_count(self) -> int: ...
+    @property
+    def longest_possible(self) -> int: ...
+    def at(self, min_count: int) -> Self: ...
+    def up_to_length(self, max_length: int) -> Self: ...
+    def count(self, limit: int | None = None) -> int:
+        """Raises `TooManyPatternsError` as soon as the number passes `limit`."""
+
+    def likely_cause(self) -> str:
+        """A sentence on why the result is so large, with a space before it, or nothing."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +53,8 @@ class Constraints:
 
 @dataclass(frozen=True)
 class Query:
+    noun: ClassVar[str] = "set"
+
     database: Database
     kind: str
     min_count: int
@@ -35,3 +66,38 @@ class Query:
 
     def up_to_length(self, max_length: int) -> "Query":
         return replace(self, constraints=replace(self.constraints, max_length=max_length))
+
+    @property
+    def max_length(self) -> int:
+        return self.constraints.max_length
+
+    @property
+    def highest_count(self) -> int:
+        return int(self.database.counts.max(initial=0))
+
+    @property
+    def longest_possible(self) -> int:
+        return min(self.max_length, int(self.database.rows.lengths.max(initial=0)))
+
+    def count(self, limit: int | None = None) -> int:
+        """By the quickest way, whatever the algorithm."""
+        from basketry.engine.search import count
+
+        return count(replace(self, algorithm=None), limit)
+
+    def likely_cause(self) -> str:
+        """Name the longest baskets if they are few, yet enough to make their subsets frequent."""
+        database = self.database
+        lengths = database.rows.count_of(database.counts >= self.min_count)
+        if len(lengths) == 0:
+            return ""
+        long_enough = max(20, 5 * np.median(lengths))
+        oversized = np.flatnonzero(lengths >= long_enough)
+        if not self.min_count <= len(oversized) <= max(MOST_BLAMED, len(lengths) // 100):
+            return ""
+        worst = oversized[np.argsort(-lengths[oversized], kind="stable")[:MOST_BLAMED]]
+        named = ", ".join(f"no. {row + 1:,} ({lengths[row]:,} items)" for row in worst)
+        return (
+            f" The likely cause is {plural(len(oversized), 'oversized basket')}, such as {named}: "
+            f"consider leaving those out."
+        )

@@ -12,6 +12,9 @@ from concurrent.futures import Future
 from contextvars import copy_context
 from typing import Any, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from basketry.engine.job import current_job
 
 Item = TypeVar("Item")
@@ -74,3 +77,19 @@ def map_ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Iter
             yield pending.popleft().result()
     while pending:
         yield pending.popleft().result()
+
+
+def stable_order(keys: NDArray[Any]) -> NDArray[Any]:
+    """On another thread, since NumPy's sort cannot be interrupted."""
+    orders = []
+    run_all([lambda: orders.append(_stable_order(keys))], len(keys))
+    return orders[0]
+
+
+def _stable_order(keys: NDArray[Any]) -> NDArray[Any]:
+    if keys.dtype == np.int32 and len(keys) < 1 << 32:
+        # With its position packed beside each key, the much faster unstable sort gives the same.
+        packed = keys.astype(np.int64) << 32 | np.arange(len(keys))
+        packed.sort()
+        return packed & 0xFFFFFFFF
+    return np.argsort(keys, kind="stable")

@@ -12,6 +12,7 @@ Share = float | str | Decimal | Fraction
 
 LARGEST_COUNT = (1 << 31) - 1
 """More than any data has baskets, and still a 32-bit number."""
+LARGEST_TERM = 1 << 62
 LARGEST_EXPONENT = 400
 """Beyond any float. It keeps a number such as 1e-999999999 from being written out in full."""
 
@@ -73,3 +74,10 @@ def minimum_count(n_rows: int, min_support: Share | None, min_count: int | None)
             f"few thresholds would give."
         )
     return max(1, math.ceil(share("min_support", min_support) * n_rows))
+
+
+def fraction_fields(name: str, threshold: Fraction) -> dict[str, int]:
+    """A threshold as two 64-bit numbers, which holds any float's decimal exactly enough."""
+    threshold = min(threshold, Fraction(1 << 32))
+    fitted = threshold.limit_denominator(LARGEST_TERM // (int(threshold) + 1))
+    return {f"{name}_numerator": fitted.numerator, f"{name}_denominator": fitted.denominator}

@@ -4,21 +4,22 @@ Counting stops as soon as it passes a cap, so each probe costs about as much as 
 """
 
 from bisect import bisect_left
-from dataclasses import replace
+from typing import TypeVar
 
-from basketry.engine.query import Query
-from basketry.engine.search import count
+from basketry.engine.query import Searchable
 from basketry.errors import TooManyPatternsError
+
+Query = TypeVar("Query", bound=Searchable)
 
 SLACK = 4
 """A threshold is good enough when it gives up to this many times the sets that are wanted."""
 CHEAP_SETS = 20_000
 
 
-def count_up_to(query: Query, cap: int) -> int:
+def count_up_to(query: Searchable, cap: int) -> int:
     """The number of sets, or `cap + 1` if there are more."""
     try:
-        return count(replace(query, algorithm=None), cap)
+        return query.count(cap)
     except TooManyPatternsError:
         return cap + 1
 
@@ -32,7 +33,7 @@ def covering_top(query: Query, k: int) -> list[Query]:
     if query.kind == "maximal":  # the family itself changes with the threshold
         return [query]
     cap = SLACK * k + CHEAP_SETS
-    too_few = int(query.database.counts.max(initial=0)) + 1
+    too_few = query.highest_count + 1
     too_many = None
     while too_few > (query.min_count if too_many is None else too_many + 1):
         probe = (
@@ -50,12 +51,11 @@ def covering_top(query: Query, k: int) -> list[Query]:
     if too_many is None:
         return [query]
     above, tied = query.at(too_few), query.at(too_many)
-    n_missing = k - count(above)
+    n_missing = k - above.count()
 
     def has_enough_ties(length: int) -> bool:
-        n_above = count(above.up_to_length(length))
+        n_above = above.up_to_length(length).count()
         return count_up_to(tied.up_to_length(length), n_above + n_missing) >= n_above + n_missing
 
-    longest = min(query.constraints.max_length, int(query.database.rows.lengths.max()))
-    length = bisect_left(range(longest), True, lo=1, key=has_enough_ties)
+    length = bisect_left(range(query.longest_possible), True, lo=1, key=has_enough_ties)
     return [above, tied.up_to_length(length)]

@@ -14,7 +14,7 @@ from basketry.engine.thresholds import real_number, whole_number
 from basketry.errors import BasketryError, option
 from basketry.io.columns import Baskets, Coded, matches, nulled, parse_numbers
 from basketry.io.one_hot import Marks, baskets_from_holders
-from basketry.io.options import ReadOptions
+from basketry.io.options import Given
 from basketry.io.sheet import Sheet, find_column
 from basketry.labels import listed
 
@@ -93,7 +93,7 @@ def _as_items(
     )
 
 
-def read_attributes(sheet: Sheet, columns: list[int], given: ReadOptions) -> Baskets:
+def read_attributes(sheet: Sheet, columns: list[int], given: Given) -> Baskets:
     bins = given.get("bins")
     bins = DEFAULT_BINS if bins is None else whole_number("bins", bins, least=2, most=1000)
     if not isinstance(given.get("cuts") or {}, Mapping):

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from basketry import arrays
+from basketry.clocks import Times
 from basketry.engine.job import current_job
 from basketry.engine.lists import Flags, Int32s, Lists, recoded, starts_from, used_codes
 from basketry.engine.threads import SMALL_WORK, run_all
@@ -50,6 +51,7 @@ class Baskets(NamedTuple):
     rows: Lists
     dictionary: pa.Array
     ids: pa.Array | None = None
+    times: Times | None = None
 
     def keeping(self, wanted: Flags) -> "Baskets":
         if wanted.all():
@@ -60,6 +62,7 @@ class Baskets(NamedTuple):
             self.rows.take(positions),
             self.dictionary,
             ids if self.ids is None else self.ids.take(ids),
+            self.times and self.times.take(positions),
         )
 
 

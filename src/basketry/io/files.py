@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+import pyarrow as pa
+
 from basketry.errors import BasketryError
 from basketry.io.atomic import replacing
 
@@ -23,6 +25,8 @@ def reporting(verb: str, path: str | os.PathLike[str]) -> Iterator[None]:
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else str(error).rstrip(".")
         raise FileError(f"cannot {verb} {os.fspath(path)}: {cause}.") from error
+    except pa.ArrowException as error:
+        raise FileError(f"cannot {verb} {os.fspath(path)}: {error}") from error
 
 
 @contextlib.contextmanager

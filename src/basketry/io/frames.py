@@ -15,9 +15,8 @@ from basketry.engine.lists import Lists
 from basketry.errors import BasketryError, option
 from basketry.io.columns import Baskets, Coded
 from basketry.io.objects import baskets_from_iterables, labels_from
-from basketry.io.options import ReadOptions
+from basketry.io.options import Given, named_columns
 from basketry.io.sheet import Sheet, plain_name
-from basketry.labels import listed
 
 
 def _is(data: Any, module: str, *classes: str) -> bool:
@@ -26,7 +25,7 @@ def _is(data: Any, module: str, *classes: str) -> bool:
     return loaded is not None and isinstance(data, tuple(getattr(loaded, c) for c in classes))
 
 
-def open_object(data: Any, given: ReadOptions) -> tuple[Sheet | Baskets, str]:
+def open_object(data: Any, given: Given) -> tuple[Sheet | Baskets, str]:
     """The data, and its layout if that is settled already."""
     if _is(data, "polars", "LazyFrame"):
         data = data.collect()
@@ -67,7 +66,7 @@ def _from_numpy(values: NDArray[Any]) -> pa.Array | Coded:
     return Coded(coded.rows.codes, coded.dictionary)
 
 
-def _matrix_names(n_columns: int, given: ReadOptions) -> list[Any]:
+def _matrix_names(n_columns: int, given: Given) -> list[Any]:
     names = given.get("names")
     if names is not None and len(names) != n_columns:
         raise BasketryError(
@@ -76,7 +75,7 @@ def _matrix_names(n_columns: int, given: ReadOptions) -> list[Any]:
     return list(range(n_columns) if names is None else names)
 
 
-def _from_sparse(matrix: Any, given: ReadOptions) -> Baskets:
+def _from_sparse(matrix: Any, given: Given) -> Baskets:
     if matrix.ndim != 2:
         raise BasketryError("a sparse matrix needs two dimensions: baskets by items.")
     matrix = matrix.tocsr()
@@ -87,8 +86,8 @@ def _from_sparse(matrix: Any, given: ReadOptions) -> Baskets:
     return Baskets(rows, labels_from(_matrix_names(matrix.shape[1], given)))
 
 
-def _from_pandas(frame: Any, given: ReadOptions) -> Sheet:
-    keys = {plain_name(name) for name in listed(given.get("basket"))}
+def _from_pandas(frame: Any, given: Given) -> Sheet:
+    keys = {plain_name(name) for name, _ in named_columns(given)}
     if any(
         name is not None and plain_name(name) in keys and name not in frame.columns
         for name in frame.index.names
@@ -119,7 +118,7 @@ def _from_pandas(frame: Any, given: ReadOptions) -> Sheet:
             for cell in cells[:1000]
         ):
             return _from_numpy(cells)
-        rows, dictionary, _ = baskets_from_iterables(cells)
+        rows, dictionary, *_ = baskets_from_iterables(cells)
         labels = pa.DictionaryArray.from_arrays(arrays.to_arrow(rows.codes), dictionary)
         return pa.LargeListArray.from_arrays(arrays.to_arrow(rows.starts), labels)
 

@@ -11,7 +11,7 @@ from basketry.errors import BasketryError, option, plural
 from basketry.io.columns import NUMBER
 from basketry.io.grid import EMPTY, Grid
 from basketry.io.one_hot import MARKS, YES
-from basketry.io.options import ReadOptions
+from basketry.io.options import Given, named_columns
 from basketry.io.sheet import (
     Sheet,
     doubt,
@@ -20,7 +20,6 @@ from basketry.io.sheet import (
     position_named,
     positional_names,
 )
-from basketry.labels import listed
 
 SEARCHED_ROWS = 30
 """A header is looked for this far down."""
@@ -70,9 +69,9 @@ def _count_titles(grid: Grid) -> int:
     return 0
 
 
-def top_by_names(grid: Grid, given: ReadOptions) -> Top | None:
+def top_by_names(grid: Grid, given: Given) -> Top | None:
     """The header, if the options name columns by more than position: the row with those names."""
-    asked = [(name, key) for key in ("basket", "item", "ignore") for name in listed(given.get(key))]
+    asked = named_columns(given, "item", "ignore")
     asked = [(name, key) for name, key in asked if position_named(name) is None]
     if not asked or given.get("header") is False or given.get("names") is not None or not len(grid):
         return None
@@ -151,7 +150,7 @@ def _surely_header(grid: Grid, row: int, layout: str | None) -> bool:
     return is_worded and _names_its_columns(grid, row)
 
 
-def find_top(grid: Grid, given: ReadOptions) -> Top:
+def find_top(grid: Grid, given: Given) -> Top:
     """Tell a header from a first row of data, or raise an error that asks."""
     layout, header = given.get("layout"), given.get("header")
     if not len(grid) or header is False or (header is None and given.get("names") is not None):
@@ -165,11 +164,11 @@ def find_top(grid: Grid, given: ReadOptions) -> Top:
     return Top(0, None)
 
 
-def check_first_row(grid: Grid, given: ReadOptions) -> None:
+def check_first_row(grid: Grid, given: Given) -> None:
     """Before a grid is read with no header, make sure that its first row is like the others."""
     if given.get("header") is False or given.get("names") is not None or not len(grid):
         return
-    codes, keys = grid.codes(0), [position_named(name) for name in listed(given.get("basket"))]
+    codes, keys = grid.codes(0), [position_named(name) for name, _ in named_columns(given)]
     if any(key is not None and key < len(codes) and _is_number(grid.cells(0)[key]) for key in keys):
         return  # no column is named by an order's number
     sample = grid.window(1, SAMPLED_ROWS)
@@ -189,7 +188,7 @@ def check_first_row(grid: Grid, given: ReadOptions) -> None:
         )
 
 
-def body_of(grid: Grid, top: Top, given: ReadOptions, notes: list[str]) -> Sheet:
+def body_of(grid: Grid, top: Top, given: Given, notes: list[str]) -> Sheet:
     """The data under its column names, less titles, copies of the header, totals and footers."""
     if top.n_titles:
         notes.append(f"skipped {plural(top.n_titles, 'title row')}: {grid.line(0)!r}")

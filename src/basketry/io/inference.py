@@ -17,7 +17,7 @@ ENOUGH_ROWS = 10
 """From this many rows on, shares and missing overlaps mean something."""
 SAME_WIDTH_SHARE = 0.9
 _KEY_NAME = r"order|invoice|transaction|basket|receipt|session|ticket|member|customer|^t?id$|id$"
-_ITEM_NAME = r"^item|product|goods|sku|stock|article|description|code|name"
+ITEM_NAME = r"^item|product|goods|sku|stock|article|description|code|name"
 
 
 @dataclass(frozen=True)
@@ -196,22 +196,22 @@ def has_gaps(sheet: Sheet, columns: list[int]) -> bool:
     return bool(sheet.column(columns[-1]).is_missing().any())
 
 
+def likeliest(pattern: str, among: list[str], fallback: int) -> str:
+    """The name that matches the earliest of the pattern's alternatives."""
+    by_name = (n for word in pattern.split("|") for n in among if re.search(word, plain_name(n)))
+    return next(by_name, among[fallback])
+
+
 def undecided(
     sheet: Sheet, preview: list[str], names: list[str], has_header: bool | None
 ) -> BasketryError:
     """`has_header` is None where the first row may or may not be one."""
 
-    def likeliest(pattern: str, among: list[str], fallback: int) -> str:
-        by_name = (
-            n for word in pattern.split("|") for n in among if re.search(word, plain_name(n))
-        )
-        return next(by_name, among[fallback])
-
     header = {} if has_header is not None else {"header": False}
     readings = {}
     if len(names) > 1:
         key = likeliest(_KEY_NAME, names, 0)
-        item = likeliest(_ITEM_NAME, [name for name in names if name != key] or names, 0)
+        item = likeliest(ITEM_NAME, [name for name in names if name != key] or names, 0)
         readings["order lines, an item a row"] = options(basket=key, item=item)
     if 0 < len(names) <= 2 and " " not in names[-1]:
         readings["several items in one cell"] = option("item", names[-1])

@@ -1,5 +1,7 @@
 """Gathering rows into baskets by the columns of their key."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -56,6 +58,12 @@ def group_by_key(items: Baskets | Coded, columns: list[Coded], notes: list[str])
     return Baskets(rows, items.dictionary, ids).keeping(~(keyless | totals))
 
 
+def rows_by_key(columns: list[Coded], notes: list[str]) -> Baskets:
+    """As `group_by_key`, with each row's number for its item."""
+    numbers = np.arange(len(columns[0].codes), dtype=np.int32)
+    return group_by_key(Coded(numbers, pa.nulls(0)), columns, notes)
+
+
 def _are_totals(keys: pa.Array) -> Flags:
     totals = np.zeros(len(keys), np.bool_)
     if arrays.is_text(keys.type):
@@ -63,3 +71,10 @@ def _are_totals(keys: pa.Array) -> Flags:
         suspects = np.flatnonzero(flags(pc.match_substring(pc.ascii_lower(keys), "total")))
         totals[suspects] = matches(keys.take(arrays.to_arrow(suspects)), TOTAL)
     return totals
+
+
+def spelled_keys(keys: pa.Array) -> list[Any]:
+    """A key of several columns becomes a tuple."""
+    if pa.types.is_struct(keys.type):
+        return [key and tuple(key.values()) for key in keys.to_pylist()]
+    return keys.to_pylist()

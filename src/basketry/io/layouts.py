@@ -14,21 +14,23 @@ from basketry.io.conditions import Condition
 from basketry.io.header import SAMPLED_ROWS
 from basketry.io.inference import Roles
 from basketry.io.item_columns import from_delimited, from_lists, from_spread_columns
-from basketry.io.keys import group_by_key
+from basketry.io.keys import group_by_key, rows_by_key
 from basketry.io.one_hot import read_one_hot
-from basketry.io.options import ReadOptions
+from basketry.io.options import Given
 from basketry.io.sheet import Sheet
+from basketry.io.times import read_times
 from basketry.labels import listed
 
 
-def assign_roles(
-    sheet: Sheet, has_names: bool, given: ReadOptions, notes: list[str]
-) -> Roles | None:
+def assign_roles(sheet: Sheet, has_names: bool, given: Given, notes: list[str]) -> Roles | None:
     """None where the options and the data leave the layout in doubt."""
     layout, keys = given.get("layout"), sheet.find(given.get("basket"), "basket")
     if given.get("item") is not None:
-        return _around_item(sheet, keys, given)
-    taken = {*keys, *sheet.find(given.get("ignore"), "ignore")}
+        return around_item(sheet, keys, given)
+    taken = {
+        *keys,
+        *(at for name in ("ignore", "time") for at in sheet.find(given.get(name), name)),
+    }
     roles = Roles(
         layout or "", keys, [index for index in range(len(sheet.names)) if index not in taken]
     )
@@ -60,7 +62,7 @@ def assign_roles(
     return None
 
 
-def _around_item(sheet: Sheet, keys: list[int], given: ReadOptions) -> Roles:
+def around_item(sheet: Sheet, keys: list[int], given: Given) -> Roles:
     layout, items = given.get("layout"), sheet.find(given.get("item"), "item")
     if len(items) != 1 or items[0] in keys:
         raise BasketryError(
@@ -78,7 +80,7 @@ def _around_item(sheet: Sheet, keys: list[int], given: ReadOptions) -> Roles:
     )
 
 
-def filter_rows(sheet: Sheet, given: ReadOptions, notes: list[str]) -> Sheet:
+def filter_rows(sheet: Sheet, given: Given, notes: list[str]) -> Sheet:
     for condition in map(Condition, listed(given.get("where"))):
         holds = condition.holds(sheet)
         n_failing = sheet.n_rows - int(holds.sum())
@@ -87,22 +89,24 @@ def filter_rows(sheet: Sheet, given: ReadOptions, notes: list[str]) -> Sheet:
     return sheet
 
 
-def read_layout(sheet: Sheet, roles: Roles, given: ReadOptions, notes: list[str]) -> Baskets:
+def read_layout(sheet: Sheet, roles: Roles, given: Given, notes: list[str]) -> Baskets:
     if roles.layout != "table":
         for name in ("bins", "cuts", "categorical"):
             if given.get(name) is not None:
                 raise BasketryError(f"{option(name)} goes with {option('layout', 'table')}.")
-    items = _read_items(sheet, roles, given)
+    items, times = read_items(sheet, roles, given), read_times(sheet, given, notes, local=True)
     if roles.keys:
-        baskets = group_by_key(items, [sheet.column(index) for index in roles.keys], notes)
+        keys = [sheet.column(index) for index in roles.keys]
+        baskets = group_by_key(items, keys, notes)
         if roles.layout == "long" and given.get("layout") is None:
             _check_lines(baskets, sheet, roles, notes)
-        return baskets
+        return baskets._replace(times=times and times.earliest(rows_by_key(keys, []).rows))
     assert isinstance(items, Baskets)
-    return items._replace(ids=sheet.ids if roles.ids is None else sheet.column(roles.ids).values())
+    ids = sheet.ids if roles.ids is None else sheet.column(roles.ids).values()
+    return items._replace(ids=ids, times=times)
 
 
-def _read_items(sheet: Sheet, roles: Roles, given: ReadOptions) -> Baskets | Coded:
+def read_items(sheet: Sheet, roles: Roles, given: Given) -> Baskets | Coded:
     if roles.layout == "table":
         return read_attributes(sheet, roles.items, given)
     if roles.layout == "one-hot":

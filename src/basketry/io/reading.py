@@ -1,30 +1,31 @@
 """The one path from any input to an indexed database: open, lay out, clean, index."""
 
+import contextlib
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from basketry import arrays
+from basketry.clocks import Times
 from basketry.engine.database import Database
 from basketry.engine.lists import Lists
 from basketry.engine.thresholds import whole_number
 from basketry.errors import BasketryError, check_choice, option, options, plural
 from basketry.io import header, inference, layouts
-from basketry.io.columns import Baskets, flags
+from basketry.io.cleaning import labelled, oddities
+from basketry.io.columns import Baskets
 from basketry.io.conditions import Condition
 from basketry.io.frames import open_object
 from basketry.io.grid import Grid
-from basketry.io.options import LAYOUTS, LONGEST_LABEL, MOST_BASKETS, MOST_ITEMS, ReadOptions
+from basketry.io.options import LAYOUTS, MOST_BASKETS, Given, named_columns
 from basketry.io.sheet import Sheet, find_column
 from basketry.io.sources import Delimited, open_file
 from basketry.labels import Labels, listed
 
-EXAMPLES_SHOWN = 3
 _FOR_ANY_INPUT = {"drop_items", "n_transactions", "layout"}
 _FOR_FILES = {"encoding", "sheet", "separator", "skip_rows", "header"}
 
@@ -36,54 +37,71 @@ class Reading:
     ids: pa.Array | None
     layout: str
     notes: list[str]
+    times: Times | None = None
     source: str = ""
     """The name of the file, if it was one."""
-    given: ReadOptions = field(default_factory=lambda: ReadOptions())
+    given: Given = field(default_factory=dict)
 
 
-def read_baskets(data: Any, given: ReadOptions) -> Reading:
+@contextlib.contextmanager
+def naming_odd_types() -> Iterator[None]:
     try:
-        name = Path(data).name if isinstance(data, str | os.PathLike) and data != "-" else ""
-        return replace(_read(data, given), source=name, given=given)
+        yield
     except pa.ArrowNotImplementedError as error:
         raise BasketryError(
             f"a column's type is not supported ({error}): convert it to text."
         ) from error
 
 
-def _read(data: Any, given: ReadOptions) -> Reading:
-    if given.get("layout") is not None:
-        check_choice("layout", given["layout"], LAYOUTS)
+def read_baskets(data: Any, given: Given) -> Reading:
+    name = Path(data).name if isinstance(data, str | os.PathLike) and data != "-" else ""
+    with naming_odd_types():
+        return replace(_read(data, given), source=name, given=given)
+
+
+def open_any(
+    data: Any, given: Given, notes: list[str]
+) -> tuple[Delimited | Grid | Sheet | Baskets, str]:
+    """A file's or an object's contents, and their layout if that is settled already."""
     if given.get("skip_rows") is not None:
         whole_number("skip_rows", given["skip_rows"], least=0)
-    notes: list[str] = []
     is_file = isinstance(data, str | os.PathLike)
     source, layout = (
         open_file(os.fspath(data), given, notes) if is_file else open_object(data, given)
     )
+    if isinstance(source, Sheet):
+        refuse_options(given, _FOR_FILES - ({"encoding"} if is_file else set()))
+    return source, layout
+
+
+def _read(data: Any, given: Given) -> Reading:
+    if given.get("layout") is not None:
+        check_choice("layout", given["layout"], LAYOUTS)
+    notes: list[str] = []
+    source, layout = open_any(data, given, notes)
+    is_file = isinstance(data, str | os.PathLike)
     if isinstance(source, Baskets):
         also = {"encoding", "skip_rows"} if is_file else {"names"} if layout == "one-hot" else set()
-        _refuse_options(given, set(given) - _FOR_ANY_INPUT - also)
+        refuse_options(given, set(given) - _FOR_ANY_INPUT - also)
         if given.get("layout") not in (None, layout):
-            _refuse_options(given, {"layout"})
+            refuse_options(given, {"layout"})
         baskets = source
     elif isinstance(source, Sheet):
-        _refuse_options(given, _FOR_FILES - ({"encoding"} if is_file else set()))
         baskets, layout = _read_sheet(
-            source, given | {"layout": given.get("layout") or layout or None}, notes
+            source, dict(given) | {"layout": given.get("layout") or layout or None}, notes
         )
     else:
         baskets, layout = _read_grid(source, given, notes)
     return _index(baskets, layout, given, notes)
 
 
-def _refuse_options(given: ReadOptions, names: set[str]) -> None:
+def refuse_options(given: Given, names: set[str]) -> None:
     for name in sorted(names):
         if given.get(name) is not None:
             raise BasketryError(f"{option(name)} does not apply to this kind of input.")
 
 
-def _read_sheet(sheet: Sheet, given: ReadOptions, notes: list[str]) -> tuple[Baskets, str]:
+def _read_sheet(sheet: Sheet, given: Given, notes: list[str]) -> tuple[Baskets, str]:
     roles = layouts.assign_roles(sheet, True, given, notes)
     if roles is None:
         raise inference.undecided(sheet, sheet.preview(), list(map(str, sheet.names)), True)
@@ -91,7 +109,7 @@ def _read_sheet(sheet: Sheet, given: ReadOptions, notes: list[str]) -> tuple[Bas
     return layouts.read_layout(sheet, roles, given, notes), roles.layout
 
 
-def _split(source: Delimited | Grid, given: ReadOptions) -> tuple[Grid, header.Top]:
+def _split(source: Delimited | Grid, given: Given) -> tuple[Grid, header.Top]:
     """Split text into cells. Given an item column by name, read only the columns in use."""
     skipped = given.get("skip_rows") or 0
     if isinstance(source, Grid):
@@ -101,9 +119,7 @@ def _split(source: Delimited | Grid, given: ReadOptions) -> tuple[Grid, header.T
         if given.get("item") is not None:
             top = header.top_by_names(text.grid(separator, head_only=True).window(skipped), given)
             if top is not None and top.header is not None:
-                names = [
-                    (name, key) for key in ("basket", "item") for name in listed(given.get(key))
-                ]
+                names = named_columns(given, "item")
                 names += [(Condition(each).column, "where") for each in listed(given.get("where"))]
                 wanted = {
                     0,
@@ -114,13 +130,17 @@ def _split(source: Delimited | Grid, given: ReadOptions) -> tuple[Grid, header.T
     return grid, header.top_by_names(grid, given) or header.find_top(grid, given)
 
 
-def _read_grid(
-    source: Delimited | Grid, given: ReadOptions, notes: list[str]
-) -> tuple[Baskets, str]:
+def split_under_header(
+    source: Delimited | Grid, given: Given, notes: list[str]
+) -> tuple[Grid, header.Top, Sheet]:
     grid, top = _split(source, given)
     if grid.n_blank_rows:
         notes.append(f"skipped {plural(grid.n_blank_rows, 'empty row')}")
-    sheet = header.body_of(grid, top, given, notes)
+    return grid, top, header.body_of(grid, top, given, notes)
+
+
+def _read_grid(source: Delimited | Grid, given: Given, notes: list[str]) -> tuple[Baskets, str]:
+    grid, top, sheet = split_under_header(source, given, notes)
     has_names = top.header is not None or given.get("names") is not None
     roles = layouts.assign_roles(sheet, has_names, given, notes)
     if roles is None:
@@ -137,50 +157,19 @@ def _read_grid(
     return layouts.read_layout(sheet, roles, given, notes), roles.layout
 
 
-def _index(baskets: Baskets, layout: str, given: ReadOptions, notes: list[str]) -> Reading:
-    labels, codes = Labels.of(baskets.rows.codes, baskets.dictionary)
-    baskets = baskets._replace(rows=Lists(baskets.rows.starts, codes))
-    if listed(given.get("drop_items")):
-        baskets, labels = _drop_items(baskets, labels, listed(given["drop_items"]), notes)
+def _index(baskets: Baskets, layout: str, given: Given, notes: list[str]) -> Reading:
+    rows, labels, emptied = labelled(baskets.rows, baskets.dictionary, given, notes)
+    baskets = baskets._replace(rows=rows)
+    if emptied is not None:
+        notes[-1] += f", and {plural(int(emptied.sum()), 'basket')} left with nothing"
+        baskets = baskets.keeping(~emptied)
     rows = _with_empty_baskets(baskets.rows, given.get("n_transactions"))
-    _check_limits(len(rows), labels)
     if layout == "baskets" and given.get("layout") is None:
         _check_not_marks(baskets.rows, labels)
     database = Database.build(rows, len(labels))
     if n_empty := int(np.count_nonzero(database.rows.lengths[: len(baskets.rows)] == 0)):
         notes.append(f"kept {plural(n_empty, 'basket')} with no items")
-    notes += _case_twins(labels)
-    if (
-        arrays.is_text(labels.values.type)
-        and (broken := flags(pc.match_substring(labels.values, "\n"))).any()
-    ):
-        example = labels.values[int(broken.argmax())].as_py()[:40]
-        notes.append(f"a label spans several lines, perhaps from a stray quote: {example!r}")
-    return Reading(database, labels, baskets.ids, layout, notes)
-
-
-def _drop_items(
-    baskets: Baskets, labels: Labels, unwanted: list[Any], notes: list[str]
-) -> tuple[Baskets, Labels]:
-    dropped = np.zeros(len(labels) + 1, np.bool_)  # the last code is for missing values
-    for label in unwanted:
-        code = labels.find(labels.parse(label) if isinstance(label, str) else label)
-        if code is None:
-            notes.append(f"found no item {label!r} to drop.{labels.near(label)}".removesuffix("."))
-        else:
-            dropped[code] = True
-    others = ~dropped
-    others[-1] = False
-    n_dropped = baskets.rows.count_of(dropped)
-    emptied = (n_dropped > 0) & (baskets.rows.count_of(others) == 0)
-    if dropped.any():
-        names = ", ".join(repr(labels.objects[code]) for code in np.flatnonzero(dropped))
-        times, left = plural(int(n_dropped.sum()), "time"), plural(int(emptied.sum()), "basket")
-        notes.append(f"dropped {names} {times}, and {left} left with nothing")
-    baskets = baskets.keeping(~emptied)
-    table = np.where(others, np.cumsum(others) - 1, others.sum())
-    remaining = Labels(labels.values.filter(arrays.to_arrow(others[:-1])))
-    return baskets._replace(rows=baskets.rows.through(table)), remaining
+    return Reading(database, labels, baskets.ids, layout, notes + oddities(labels), baskets.times)
 
 
 def _with_empty_baskets(rows: Lists, n_transactions: int | None) -> Lists:
@@ -205,36 +194,3 @@ def _check_not_marks(rows: Lists, labels: Labels) -> None:
             f"lists as a NumPy array, and a file with {options(layout='one-hot', header=False)}. "
             f"If 0 and 1 are the items, give {option('layout', 'baskets')}."
         )
-
-
-def _check_limits(n_baskets: int, labels: Labels) -> None:
-    for count, limit, noun in [
-        (n_baskets, MOST_BASKETS, "baskets"),
-        (len(labels), MOST_ITEMS, "distinct items"),
-    ]:
-        if count > limit:
-            raise BasketryError(f"there are {count:,} {noun}, and the limit is {limit:,}.")
-    if arrays.is_text(labels.values.type) and len(labels):
-        sizes = arrays.to_numpy(pc.binary_length(labels.values))
-        if sizes.max() > LONGEST_LABEL:
-            start = labels.values[int(sizes.argmax())].as_py()[:40]
-            raise BasketryError(
-                f"the label {start!r}... has {sizes.max():,} bytes, and the limit is "
-                f"{LONGEST_LABEL:,}. Check the separator and the quotes."
-            )
-
-
-def _case_twins(labels: Labels) -> list[str]:
-    if not arrays.is_text(labels.values.type):
-        return []
-    folded = pc.utf8_lower(labels.values).dictionary_encode()
-    groups = arrays.to_numpy(folded.indices)
-    shared = np.flatnonzero(np.bincount(groups) > 1)
-    if not len(shared):
-        return []
-    examples = [
-        " and ".join(repr(labels.values[code].as_py()) for code in np.flatnonzero(groups == group))
-        for group in shared[:EXAMPLES_SHOWN]
-    ]
-    more = f"; and {len(shared) - EXAMPLES_SHOWN:,} more" if len(shared) > EXAMPLES_SHOWN else ""
-    return [f"kept apart labels that differ only by case: {'; '.join(examples)}{more}"]

@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry import arrays
-from basketry.engine.lists import Lists
+from basketry.engine.lists import Lists, Steps, starts_from
 from basketry.errors import BasketryError
 from basketry.io.columns import encode
 from basketry.io.export import PARQUET_KEY, PARQUET_VERSION
 from basketry.io.files import reporting
-from basketry.labels import Labels
+from basketry.labels import Labels, Named
 from basketry.results import Column, Result
 
 BLOCK_BYTES = 16 << 20
@@ -34,22 +34,30 @@ def read_saved(path: str | os.PathLike[str], *kinds: type[Result]) -> Result:
         )
     try:
         with reporting("read", path):
-            table, about = readers[suffix](name)
+            open(name, "rb").close()  # tells a file that cannot be opened from a damaged one
+        table, about = readers[suffix](name)
         names = set(table.column_names)
-        if {"basket", "item", "antecedent"} <= names:
+        if {"item", "antecedent"} <= names:
             raise BasketryError(f"{name} holds recommendations, which are an export only.")
-        kind = (
-            next(k for k in kinds if names >= {*k.list_columns, *k.required_numbers})
-            if names
-            else kinds[-1]
-        )
+        kind = next(kind for kind in kinds if _fits(kind, table)) if names else kinds[-1]
         return _assemble(kind, table, about)
-    except (ValueError, LookupError, TypeError, StopIteration, pa.ArrowException) as error:
+    except (OSError, ValueError, LookupError, TypeError, StopIteration, pa.ArrowException) as error:
+        if isinstance(error, BasketryError):
+            raise
         detail = f" ({error})" if str(error) else ""
         raise BasketryError(
             f"{name} is not a result that basketry saved, or it was damaged{detail}. Baskets are "
             f"opened with `read`."
         ) from error
+
+
+def _fits(kind: type[Result], table: pa.Table) -> bool:
+    if not {*kind.list_columns, *kind.text_columns, *kind.required_numbers} <= {
+        *table.column_names
+    }:
+        return False
+    lists = table[kind.list_columns[0]].type
+    return not pa.types.is_list(lists) or pa.types.is_list(lists.value_type) == kind.holds_sequences
 
 
 def _read_parquet(name: str) -> tuple[pa.Table, dict[str, Any]]:
@@ -62,15 +70,19 @@ def _read_parquet(name: str) -> tuple[pa.Table, dict[str, Any]]:
         return file.read(), about
 
 
+def _type_of(value: Any) -> pa.DataType:
+    return pa.list_(_type_of(value[0])) if isinstance(value, list) else _LABEL_TYPES[type(value)]
+
+
 def _parse_json_lines(data: pa.Buffer) -> pa.Table:
     """The first line gives the types. Left to itself, Arrow takes some labels for timestamps."""
     import pyarrow.json
 
     first = json.loads(pa.BufferReader(data).read(BLOCK_BYTES).split(b"\n", 1)[0])
-    lists = {name: value for name, value in first.items() if isinstance(value, list)}
-    label_type = _LABEL_TYPES[type(next(label for value in lists.values() for label in value))]
+    sample = next(value for value in first.values() if isinstance(value, list) and value)
+    types: dict[type, pa.DataType] = {list: _type_of(sample), str: pa.string()}
     schema = pa.schema(
-        [(name, pa.list_(label_type) if name in lists else pa.float64()) for name in first]
+        [(name, types.get(type(value), pa.float64())) for name, value in first.items()]
     )
     return pyarrow.json.read_json(
         pa.BufferReader(data),
@@ -89,7 +101,8 @@ def _read_csv(name: str) -> tuple[pa.Table, dict[str, Any]]:
 
     table = pyarrow.csv.read_csv(name, pyarrow.csv.ReadOptions(block_size=BLOCK_BYTES))
     names = [field.name for field in table.schema if arrays.is_text(field.type)]
-    if not names or table.column_names[0] == "basket":
+    names = [name for name in names if table[name][0].as_py().startswith("[")]
+    if not names or "item" in table.column_names:
         return table, {}
     parts: list[Any] = []
     for column in names:
@@ -113,14 +126,18 @@ def _assemble(kind: type[Result], table: pa.Table, about: dict[str, Any]) -> Res
         table,
         (*kind.list_columns, *(n for n in kind.optional_lists if n in table.column_names)),
         stored,
+        kind.holds_sequences,
     )
+    for name in kind.text_columns:
+        own_labels, codes = Labels.of(*encode(table[name]))
+        stored[name] = Named(codes, own_labels)
     for name in kind.number_columns:
         if name in table.column_names or name == "count":
             stored[name] = _numbers(table, name)
     if "n_transactions" in about:
         n_transactions = about["n_transactions"]
     else:
-        n_transactions = _population(_numbers(table, "count"), _numbers(table, "support"))
+        n_transactions = _population(*(_numbers(table, name) for name in kind.share_columns))
     return kind.restored(
         table.column_names,
         stored,
@@ -131,7 +148,7 @@ def _assemble(kind: type[Result], table: pa.Table, about: dict[str, Any]) -> Res
 
 
 def _numbers(table: pa.Table, name: str) -> Any:
-    kind = pa.int32() if name.endswith("count") else pa.float64()
+    kind = pa.int32() if name.endswith(("count", "units")) else pa.float64()
     if table.num_rows == 0:
         return arrays.to_numpy(pa.nulls(0, kind))
     if table[name].null_count:
@@ -150,19 +167,33 @@ def _population(counts: Any, supports: Any) -> int:
     return int(n_transactions)
 
 
-def _decode_lists(table: pa.Table, names: tuple[str, ...], stored: dict[str, Column]) -> Labels:
-    if table.num_rows == 0:
-        stored.update({name: Lists.of_lengths(np.zeros(0, int), np.zeros(0)) for name in names})
-        typed = names[0] in table.column_names and pa.types.is_list(table[names[0]].type)
-        return Labels(pa.nulls(0, table[names[0]].type.value_type if typed else pa.string()))
-    flat = [chunk for name in names for chunk in pc.list_flatten(table[name]).chunks]
-    if any(table[name].null_count for name in names) or any(chunk.null_count for chunk in flat):
+def _flattened(lists: pa.ChunkedArray) -> tuple[Any, pa.ChunkedArray]:
+    members = pc.list_flatten(lists)
+    if lists.null_count or members.null_count:
         raise ValueError("it has empty cells")
-    labels, codes = Labels.of(*encode(pa.chunked_array(flat)))
-    for name in names:
-        lengths = arrays.to_numpy(pc.list_value_length(table[name]))
-        lists = Lists.of_lengths(lengths, codes[: lengths.sum()])
-        if not lists.ascend():
-            raise ValueError(f"the labels in {name} repeat or are out of order")
-        stored[name], codes = lists, codes[len(lists.codes) :]
+    return starts_from(arrays.to_numpy(pc.list_value_length(lists))), members
+
+
+def _decode_lists(
+    table: pa.Table, names: tuple[str, ...], stored: dict[str, Column], is_nested: bool
+) -> Labels:
+    if table.num_rows == 0:
+        empty = (Steps if is_nested else Lists)(np.zeros(1, np.int64), np.zeros(0, np.int32))
+        stored.update(dict.fromkeys(names, empty))
+        kind = table[names[0]].type if names[0] in table.column_names else pa.null()
+        while pa.types.is_list(kind):
+            kind = kind.value_type
+        return Labels(pa.nulls(0, pa.string() if kind == pa.null() else kind))
+    outer = {name: _flattened(table[name]) for name in names}
+    inner = {name: _flattened(outer[name][1]) for name in names} if is_nested else outer
+    labels, codes = Labels.of(
+        *encode(pa.chunked_array([c for _, own in inner.values() for c in own.chunks]))
+    )
+    for name, (starts, _) in inner.items():
+        lists, codes = Lists(starts, codes[: starts[-1]]), codes[starts[-1] :]
+        if not lists.ascend() or lists.codes.max(initial=-1) == len(labels):
+            raise ValueError(f"the labels in {name} repeat, are blank or are out of order")
+        if is_nested and not (lists.lengths.all() and np.diff(outer[name][0]).all()):
+            raise ValueError(f"{name} has an empty list")
+        stored[name] = Steps.of_elements(lists, outer[name][0]) if is_nested else lists
     return labels

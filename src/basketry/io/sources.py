@@ -21,11 +21,10 @@ from basketry.io.fimi import looks_like_fimi, read_fimi
 from basketry.io.grid import Grid
 from basketry.io.item_columns import from_delimited
 from basketry.io.objects import baskets_from_iterables
-from basketry.io.options import ReadOptions
+from basketry.io.options import Given, named_columns
 from basketry.io.sheet import Sheet, plain_name
 from basketry.io.text import Text
 from basketry.kernels.interning import SLACK
-from basketry.labels import listed
 
 COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd", ".bz2": "bz2"}
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -35,7 +34,7 @@ JSON_BLOCK_BYTES = 16 << 20
 _JSON_OBJECT = re.compile(rb'\s*\{\s*"[^"]*"\s*:')
 _BRACKETED = re.compile(rb"\s*(\[[^\]]*\]|\{[^}]*\}|\[['\"].*['\"]\])?\s*")
 UNUSED_BYTE = "\x1f"
-COLUMN_OPTIONS = ("basket", "item", "ignore", "where", "header", "names")
+COLUMN_OPTIONS = ("basket", "item", "time", "ignore", "where", "header", "names")
 
 
 @dataclass(frozen=True)
@@ -46,35 +45,36 @@ class Delimited:
     separator: str
 
 
+def kind_of(path: str) -> str:
+    """The file's extension, or the one before that of its compression."""
+    suffix = Path(path).suffix.lower()
+    return Path(Path(path).stem).suffix.lower() if suffix in COMPRESSIONS else suffix
+
+
 def open_file(
-    path: str, given: ReadOptions, notes: list[str]
+    path: str, given: Given, notes: list[str]
 ) -> tuple[Delimited | Grid | Sheet | Baskets, str]:
     """The file's contents, and their layout if its format settles that."""
-    suffix = Path(path).suffix.lower()
-    compression = COMPRESSIONS.get(suffix)
-    if compression:
-        suffix = Path(Path(path).stem).suffix.lower()
+    suffix = kind_of(path)
     if suffix == ".bkt":
         raise BasketryError(
             f"{path} is a summary, not baskets: query it, restore it or mine rules from it."
         )
-    try:
-        with reporting("read", path):
-            if suffix in (".parquet", ".pq") or Path(path).is_dir():
-                return _open_parquet(path, given), ""
-            if suffix in WORKBOOKS:
-                return _open_workbook(path, given.get("sheet")), ""
-            text = _read_text(path, compression, given.get("encoding"))
-            if suffix in (".jsonl", ".ndjson", ".json") or _JSON_OBJECT.match(text.sample()):
-                return _open_json_lines(text)
-    except pa.ArrowException as error:
-        raise BasketryError(f"cannot read {path}: {error}") from error
+    with reporting("read", path):
+        if suffix in (".parquet", ".pq") or Path(path).is_dir():
+            return _open_parquet(path, given), ""
+        if suffix in WORKBOOKS:
+            return _open_workbook(path, given.get("sheet")), ""
+        text = read_text(path, given.get("encoding"))
+        if suffix in (".jsonl", ".ndjson", ".json") or _JSON_OBJECT.match(text.sample()):
+            return _open_json_lines(text)
     if suffix == ".arff":
         return read_arff(text), "table"
     return _open_text(text, suffix, given, notes)
 
 
-def _read_text(path: str, compression: str | None, encoding: str | None) -> Text:
+def read_text(path: str, encoding: str | None) -> Text:
+    compression = COMPRESSIONS.get(Path(path).suffix.lower())
     name = "standard input" if path == "-" else path
     if path != "-" and not compression and not encoding and Path(path).is_file():
         with open(path, "rb") as file:
@@ -94,7 +94,7 @@ def _read_text(path: str, compression: str | None, encoding: str | None) -> Text
 
 
 def _open_text(
-    text: Text, suffix: str, given: ReadOptions, notes: list[str]
+    text: Text, suffix: str, given: Given, notes: list[str]
 ) -> tuple[Delimited | Baskets, str]:
     stated = text.skip(rb"sep=[^\r\n](?:\r\n?|\n)")[4:5]  # Excel's way of naming the separator
     separator = given.get("separator") or stated
@@ -118,14 +118,12 @@ def _open_text(
         by_spaces = suffix == ".dat" or (suffix != ".csv" and looks_like_fimi(text))
         item_separator = given.get("item_separator")
         # The same mark may part both, where cells are quoted; alone, it parts only items.
-        only_items = (
-            item_separator if given.get("basket") is None and item_separator != "," else None
-        )
+        only_items = item_separator if not named_columns(given) and item_separator != "," else None
         separator = text.likeliest_separator(only_items) or (" " if by_spaces else ",")
     return Delimited(text, separator), ""
 
 
-def _open_parquet(path: str, given: ReadOptions) -> Sheet:
+def _open_parquet(path: str, given: Given) -> Sheet:
     import pyarrow.parquet as pq
 
     if Path(path).is_dir():
@@ -139,14 +137,11 @@ def _open_parquet(path: str, given: ReadOptions) -> Sheet:
 
     @lru_cache(maxsize=4)
     def values(index: int) -> pa.ChunkedArray:
-        try:
-            with reporting("read", path):
-                return dataset.read([schema.names[index]]).column(0)
-        except pa.ArrowException as error:
-            raise BasketryError(f"cannot read {path}: {error}") from error
+        with reporting("read", path):
+            return dataset.read([schema.names[index]]).column(0)
 
     # pandas stores a frame's index as columns, but they hold no items.
-    keys = set(map(plain_name, listed(given.get("basket"))))
+    keys = {plain_name(name) for name, _ in named_columns(given)}
     stored = (schema.pandas_metadata or {}).get("index_columns", [])
     index = [
         at
@@ -206,7 +201,7 @@ def _open_json_lines(text: Text) -> tuple[Sheet | Baskets, str]:
     def parse(schema: pa.Schema | None) -> pa.Table:
         return pyarrow.json.read_json(
             pa.BufferReader(pa.py_buffer(data)),
-            pyarrow.json.ReadOptions(block_size=JSON_BLOCK_BYTES),
+            pyarrow.json.Given(block_size=JSON_BLOCK_BYTES),
             pyarrow.json.ParseOptions(explicit_schema=schema),
         )
 

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from basketry import arrays
-from basketry.engine.lists import Int32s, Lists, used_codes
+from basketry.engine.lists import Int32s, Lists, Steps, used_codes
 from basketry.errors import BasketryError
 from basketry.kernels.render import VECTOR_BYTES, Field, render_rows, total_size
 from basketry.labels import Labels, Named
@@ -72,9 +72,9 @@ def _template(
 ) -> list[str]:
     parts = [start]
     for position, name in enumerate(result.columns):
-        is_list = isinstance(result.stored.get(name), Lists)
-        parts[-1] += "," * (position > 0) + key(name) + opening * is_list
-        parts += [name, closing * is_list]
+        is_list, is_nested = (isinstance(result.stored.get(name), kind) for kind in (Lists, Steps))
+        parts[-1] += "," * (position > 0) + key(name) + opening * is_list + "[" * is_nested
+        parts += [name, "]" * is_nested + closing * is_list]
     parts[-1] += end
     return parts
 
@@ -120,18 +120,19 @@ class Renderer:
         return out.data[: render_rows(fields[0][0], n_rows, out)]
 
     def _list_field(self, lists: Lists) -> tuple[Field, int]:
+        separator, is_nested = self._form.separator, isinstance(lists, Steps)
+        endings = [separator, f"]{separator}["] if is_nested else [separator]
         lists = Lists(lists.starts, lists.codes)  # widened once
-        used = used_codes(lists.codes, len(self._labels))
-        codes, pieces = np.flatnonzero(used).tolist(), []
-        for code in codes:
+        used, pieces = used_codes(lists.codes, len(endings) * len(self._labels)), []
+        for token in np.flatnonzero(used).tolist():
+            code, ending = divmod(token, len(endings))
             piece = self._label_pieces[code]
             if piece is None:
-                piece = self._form.label(self._labels.objects[code]) + self._form.separator
-                self._label_pieces[code] = piece
-            pieces.append(piece)
+                piece = self._label_pieces[code] = self._form.label(self._labels.objects[code])
+            pieces.append(piece + endings[ending])
         # An unused code gets an empty piece, at the start of the next used one.
         field, size = _field(lists.codes, arrays.texts(pieces), np.append(0, np.cumsum(used)))
-        field.update(starts=lists.starts, separator_bytes=len(self._form.separator))
+        field.update(starts=lists.starts, separator_bytes=len(endings[-1]))
         return field, size
 
     def _label_field(self, values: Named, after: str) -> tuple[Field, int]:

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from basketry.constraints import length_range
 from basketry.engine import search
 from basketry.engine.database import Database
-from basketry.engine.job import MAX_PATTERNS, Job, current_job
+from basketry.engine.job import current_job
 from basketry.engine.lists import Flags, Int32s, Int64s, Lists
 from basketry.engine.query import ANY_LENGTH, Constraints, Query
 from basketry.engine.team import Team
-from basketry.engine.thresholds import whole_number
+from basketry.engine.thresholds import fraction_fields, whole_number
 from basketry.engine.tree import SetTree
 from basketry.engine.walkers import lineage_struct
 from basketry.errors import BasketryError, option
@@ -27,8 +27,6 @@ from basketry.kernels.rules.generate import Splitter, generate_rules
 from basketry.labels import Labels, listed
 from basketry.rules.significance import Side
 from basketry.summary import Summary
-
-LARGEST_TERM = 1 << 62
 
 
 @dataclass(frozen=True)
@@ -179,19 +177,9 @@ def _all_of_tree(tree: SetTree, counts: Int32s, n_items: int) -> Material:
     return Material(tree.sets(np.arange(n_items, dtype=np.int32)), counts[1:], tree, counts)
 
 
-def _itemset_job() -> Job:
-    """The user's limit is on rules; the itemsets on the way to them only need to stay sane."""
-    job = current_job()
-    return (
-        job
-        if job.max_patterns is None
-        else replace(job, max_patterns=max(job.max_patterns, MAX_PATTERNS))
-    )
-
-
 def material_from_data(query: Query, shape: Shape) -> Material:
     database = query.database
-    with _itemset_job().running():
+    with current_job().on_the_way().running():
         if query.kind == "frequent" and not shape.required and not shape.is_extended:
             return _all_of_tree(*search.collect_tree(query), len(database.codes))
         found = search.collect(query)
@@ -211,7 +199,7 @@ def material_from_data(query: Query, shape: Shape) -> Material:
 
 def material_from_summary(summary: Summary, kind: str, shape: Shape) -> Material:
     limits, codes = shape.set_constraints(None), summary.contents.codes
-    with _itemset_job().running():
+    with current_job().on_the_way().running():
         tree, counts, _ = summary.frequent_tree(limits.max_length)
     material = _all_of_tree(tree, counts, len(codes))
     if kind == "maximal":
@@ -223,13 +211,6 @@ def material_from_summary(summary: Summary, kind: str, shape: Shape) -> Material
     return replace(
         material, sets=sets.take(np.flatnonzero(keep)), set_counts=material.set_counts[keep]
     )
-
-
-def _terms(name: str, threshold: Fraction) -> dict[str, int]:
-    """A threshold as two 64-bit numbers, which holds any float's decimal exactly enough."""
-    threshold = min(threshold, Fraction(1 << 32))
-    fitted = threshold.limit_denominator(LARGEST_TERM // (int(threshold) + 1))
-    return {f"{name}_numerator": fitted.numerator, f"{name}_denominator": fitted.denominator}
 
 
 def rule_team(
@@ -262,8 +243,8 @@ def rule_team(
         "max_negated": shape.max_negated,
         "max_alternatives": shape.max_alternatives,
         "extends_consequent": CONSEQUENT not in shape.required.values(),
-        **_terms("confidence", shape.min_confidence),
-        **_terms("lift", shape.min_lift),
+        **fraction_fields("confidence", shape.min_confidence),
+        **fraction_fields("lift", shape.min_lift),
     }
     for noun, ends in [
         ("length", shape.lengths),

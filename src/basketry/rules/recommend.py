@@ -15,6 +15,7 @@ from basketry.engine.recount import tiles
 from basketry.engine.threads import run_all
 from basketry.engine.thresholds import real_number
 from basketry.errors import plural
+from basketry.io.keys import spelled_keys
 from basketry.kernels.rules.suggest import Advice, Suggestions, suggest
 from basketry.labels import Labels, Named
 from basketry.results import Column, Result
@@ -46,11 +47,11 @@ class Recommendations(Result):
         return None
 
     def headline(self, n_rows: int) -> str:
-        return f"{plural(n_rows, 'suggestion')} for {plural(self.origin['n_baskets'], 'basket')}"
+        return f"{plural(n_rows, 'suggestion')} for {plural(self.origin['n_baskets'], self.unit)}"
 
     def shown_columns(self) -> list[str]:
         hidden = {"consequent", "support"} | (
-            {"basket"} if self.origin["n_baskets"] == 1 else set()
+            {self.unit} if self.origin["n_baskets"] == 1 else set()
         )
         return [name for name in self.columns if name not in hidden]
 
@@ -103,7 +104,7 @@ class Recommender:
         owners, codes, reasons = self._suggest(baskets, min(top, max(1, self._n_offered)))
         behind = rules[reasons]
         stored: dict[str, Column] = {
-            "basket": _basket_names(baskets, owners),
+            "basket": names_of(baskets.keys, owners),
             "item": Named(codes, rules.labels),
         }
         names = ["antecedent", "antecedent_not", "consequent"]
@@ -114,7 +115,11 @@ class Recommender:
         }
         origin = {"n_baskets": len(baskets)}
         return Recommendations(
-            stored, rules.labels, rules.n_transactions, origin, self._unknown(baskets.labels)
+            stored,
+            rules.labels,
+            rules.n_transactions,
+            origin,
+            unknown_items(rules.labels, baskets.labels),
         )
 
     def _suggest(self, baskets: Transactions, most: int) -> Int32s:
@@ -151,25 +156,28 @@ class Recommender:
             )
         return np.concatenate(found, axis=1)
 
-    def _unknown(self, labels: Labels) -> tuple[str, ...]:
-        known = self._rules.labels
-        unknown = [label for label in labels.objects if known.find(label) is None]
-        hint = known.near(unknown[0]) if unknown else ""
-        if not unknown or not (known.is_complete or hint):
-            return ()
-        shown = ", ".join(map(repr, unknown[:UNKNOWN_SHOWN])) + " and more" * (
-            len(unknown) > UNKNOWN_SHOWN
-        )
-        return (f"the rules do not know {plural(len(unknown), 'item')}: {shown}.{hint}",)
+
+def unknown_items(known: Labels, labels: Labels) -> tuple[str, ...]:
+    unknown = [label for label in labels.objects if known.find(label) is None]
+    hint = known.near(unknown[0]) if unknown else ""
+    if not unknown or not (known.is_complete or hint):
+        return ()
+    shown = ", ".join(map(repr, unknown[:UNKNOWN_SHOWN])) + " and more" * (
+        len(unknown) > UNKNOWN_SHOWN
+    )
+    return (f"the rules do not know {plural(len(unknown), 'item')}: {shown}.{hint}",)
 
 
-def _basket_names(baskets: Transactions, owners: Int32s) -> Column:
-    keys = baskets.keys
+def names_of(keys: pa.Array | None, owners: Int32s) -> Column:
+    """The key at each position or, with no keys, the position."""
     if keys is None:
         return owners
     if not arrays.is_text(keys.type) and not pa.types.is_integer(keys.type):
         keys = arrays.texts(
-            [" ".join(map(str, key)) if isinstance(key, tuple) else str(key) for key in baskets.ids]
+            [
+                " ".join(map(str, key)) if isinstance(key, tuple) else str(key)
+                for key in spelled_keys(keys)
+            ]
         )
     labels, codes = Labels.of(owners, keys)
     return Named(codes, labels)

@@ -46,13 +46,14 @@ def _as_bits(builder: Any, flags: Any) -> Any:
 
 
 def _basics(vector: Any, pointer: Any, kind: Any) -> tuple[Emitter, ...]:
-    """Define what both vector types share: `&`, `|`, `^`, `+`, and the functions returned."""
+    """Define what both vector types share: `&`, `|`, `^`, `+`, `-`, and the functions returned."""
     for key, instruction in [
         (operator.and_, "and_"),
         (operator.iand, "and_"),
         (operator.or_, "or_"),
         (operator.ior, "or_"),
         (operator.xor, "xor"),
+        (operator.sub, "sub"),
         (operator.add, "add"),
         (operator.iadd, "add"),
     ]:
@@ -137,6 +138,12 @@ def sum_words(builder: Any, block: Any) -> Any:
 def nonzero_words(builder: Any, block: Any) -> Any:
     """One bit a word."""
     return _as_bits(builder, builder.icmp_signed("!=", block, _BLOCK(None)))
+
+
+@primitive(int, Block, Block)
+def words_below(builder: Any, left: Any, right: Any) -> Any:
+    """One bit a word, comparing them as unsigned."""
+    return _as_bits(builder, builder.icmp_unsigned("<", left, right))
 
 
 @primitive(int, Lanes, Lanes)

@@ -1,0 +1,1 @@
+"""Planning and running searches for sequential patterns."""

@@ -1,0 +1,131 @@
+"""Reading a column of times: numbers, dates or timestamps, typed or as text."""
+
+import contextlib
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry import arrays, clocks
+from basketry.clocks import NO_TIME, SECONDS_PER_DAY, Clock, Times
+from basketry.errors import BasketryError, check_choice, option
+from basketry.io.attributes import NO_NUMBER
+from basketry.io.columns import NUMBER, Coded, matches, nulled, parse_numbers
+from basketry.io.dates import ORDERS, BadTime, parse_dates
+from basketry.io.options import Given
+from basketry.io.sheet import Sheet
+
+LARGEST_TICK = 1 << 62
+"""So that the difference of any two fits in 64 bits."""
+SCALES = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+
+
+def read_times(sheet: Sheet, given: Given, notes: list[str], *, local: bool) -> Times | None:
+    """Each row's time. With a time zone, `local` takes the clock on the wall instead of UTC."""
+    columns, order = sheet.find(given.get("time"), "time"), given.get("date_order")
+    if order is not None:
+        check_choice("date_order", order, ORDERS)
+        if not columns:
+            raise BasketryError(f"{option('date_order')} goes with {option('time')}.")
+    parts = [_read_column(sheet.column(at), sheet.names[at], order, local, notes) for at in columns]
+    if len(parts) < 2:
+        return parts[0] if parts else None
+    parts.sort(key=lambda part: part.clock.kind)
+    if [part.clock.kind for part in parts] != [clocks.DATE, clocks.TIME_OF_DAY]:
+        kinds = " and ".join(part.clock.kind for part in parts)
+        raise BasketryError(
+            f"{option('time')} takes one column, or dates and times of day, not {kinds}."
+        )
+    scale = max(part.clock.scale for part in parts)
+    days, within = (part.ticks * (scale // part.clock.scale) for part in parts)
+    is_missing = (parts[0].ticks == NO_TIME) | (parts[1].ticks == NO_TIME)
+    return Times(np.where(is_missing, NO_TIME, days + within), Clock(clocks.TIMESTAMP, scale))
+
+
+def _read_column(
+    column: Coded, name: Any, order: str | None, local: bool, notes: list[str]
+) -> Times:
+    codes, dictionary = column.compact()
+    if arrays.is_text(dictionary.type):
+        dictionary = pc.utf8_trim_whitespace(dictionary)
+        dictionary = nulled(dictionary, matches(dictionary, NO_NUMBER + "|^(nat)?$"))
+    known = np.flatnonzero(arrays.to_numpy(dictionary.is_valid()))
+    values = dictionary.drop_null()
+    try:
+        times = _parse(values, order, local, notes) if len(known) else Times(known, Clock())
+    except BadTime as fault:
+        row = int(np.isin(codes, known[fault.positions]).argmax())
+        typed = str(dictionary[int(codes[row])].as_py())[:60]
+        raise BasketryError(
+            f"column {name!r}, data row {row + 1:,}: {typed!r} {fault.problem}"
+        ) from None
+    ticks = np.full(len(dictionary), NO_TIME)
+    ticks[known] = times.ticks
+    clock = times.clock
+    if clock.kind == clocks.TIMESTAMP and not (times.ticks % (SECONDS_PER_DAY * clock.scale)).any():
+        clock = Clock(clocks.DATE, clock.scale)
+    return Times(ticks[codes], clock)
+
+
+def _parse(values: pa.Array, order: str | None, local: bool, notes: list[str]) -> Times:
+    if arrays.is_text(values.type):
+        is_number = matches(values[:1], NUMBER)[0] and matches(values, NUMBER).mean() > 0.5
+        if not is_number:
+            with contextlib.suppress(pa.ArrowInvalid):  # ISO 8601 with no zone is the quick case
+                return _from_temporal(values.cast(pa.timestamp("us")), local)
+            return parse_dates(values, order, local)
+    elif pa.types.is_temporal(values.type):
+        return _from_temporal(values, local)
+    times = _from_numbers(values)
+    if times.clock.scale == 1 and 1900_01_01 <= times.ticks.min() <= times.ticks.max() < 2100_00_00:
+        with contextlib.suppress(BadTime):
+            digits = arrays.to_arrow(times.ticks).cast(pa.large_string())
+            dates = parse_dates(
+                pc.replace_substring_regex(digits, r"(....)(..)(..)", r"\1-\2-\3"), None, local
+            )
+            notes.append(f"took times such as {times.ticks[0]} for dates")
+            return dates
+    return times
+
+
+def _from_temporal(values: pa.Array, local: bool) -> Times:
+    kind = values.type
+    if pa.types.is_date(kind):
+        values = values.cast(pa.timestamp("s"))
+    elif pa.types.is_time(kind):
+        values = values.cast(pa.time64("ns"))
+    elif local and getattr(kind, "tz", None):
+        values = pc.local_timestamp(values)
+    is_moment = pa.types.is_timestamp(values.type)
+    clock = Clock(clocks.TIMESTAMP if is_moment else clocks.TIME_OF_DAY, SCALES[values.type.unit])
+    return Times(_in_range(arrays.to_numpy(values.cast(pa.int64()))), clock)
+
+
+def _in_range(ticks: Any) -> Any:
+    is_odd = ~((ticks > -LARGEST_TICK) & (ticks < LARGEST_TICK))
+    if is_odd.any():
+        raise BadTime(is_odd, "is out of range for a time.")
+    return ticks
+
+
+def _from_numbers(values: pa.Array) -> Times:
+    """Ticks are the finest decimal place in use, so 0.3 comes exactly 0.2 after 0.1."""
+    with contextlib.suppress(pa.ArrowInvalid):
+        return Times(_in_range(arrays.to_numpy(values.cast(pa.int64()))), Clock())
+    numbers = parse_numbers(values)
+    if np.isnan(numbers).any():
+        raise BadTime(np.isnan(numbers), "is not a number, as the other times are.")
+    largest, scale = np.abs(_in_range(numbers)).max(), 1
+    while (np.round(numbers * scale) / scale != numbers).any() and 10 * scale * max(
+        1, largest
+    ) < LARGEST_TICK:
+        scale *= 10
+    whole, fraction = np.divmod(numbers, 1)
+    ticks = whole.astype(np.int64) * scale + np.round(fraction * scale).astype(np.int64)
+    if len(np.unique(ticks)) < len(np.unique(numbers)):
+        raise BadTime(
+            np.round(numbers * scale) / scale != numbers,
+            "has too many decimal places beside the largest time: round the times.",
+        )
+    return Times(ticks, Clock(clocks.NUMBER, scale))

@@ -1,0 +1,146 @@
+"""Growing patterns by scanning entries, as PrefixSpan does. It suits sparse nodes and all limits.
+
+An *occurrence* is an entry at which the pattern can end, packed above its *origin*: the latest
+element at which the pattern can then start. Origins never fall along a sequence. So whatever may
+follow two occurrences is best reached from the later one, and their windows need not overlap.
+"""
+
+from basketry.kernels.arena import int32s, int64s
+from basketry.kernels.native.compiler import helper, inlined
+from basketry.kernels.native.machine import low_bits
+from basketry.kernels.native.types import Int32s
+from basketry.kernels.output import check_stop
+from basketry.kernels.sequences.node import Node, Search
+
+START, STOP, SEQUENCE, ORIGIN, RANGE_FIELDS = range(5)
+"""A range of entries that may extend the pattern."""
+ORIGIN_BITS = 32
+OWN_ELEMENT = -1
+"""The origin of what follows the empty pattern."""
+
+
+@inlined
+def add_range(node: Node, start: int, stop: int, sequence: int, origin: int) -> None:
+    fields = node.ranges + RANGE_FIELDS * node.n_ranges
+    fields[START], fields[STOP], fields[SEQUENCE], fields[ORIGIN] = start, stop, sequence, origin
+    node.n_ranges += start < stop
+
+
+@helper
+def list_ranges(search: Search, node: Node) -> None:
+    events, occurrences, n = search.events, node.occurrences, node.n_occurrences
+    element_of, element_starts = events.element_of, events.element_starts
+    node.ranges, node.n_ranges = int32s(search.arena, RANGE_FIELDS * (2 * n + 1)), 0
+    previous = -1
+    for index in range(n):
+        element = element_of[occurrences[index] >> ORIGIN_BITS]
+        sequence, origin = (
+            events.sequence_of[element] + 0,
+            occurrences[index] & low_bits(ORIGIN_BITS),
+        )
+        if events.window_starts:
+            stop = min(events.window_stops[element], events.span_stops[origin])
+            if index + 1 < n:
+                stop = min(
+                    stop, events.window_starts[element_of[occurrences[index + 1] >> ORIGIN_BITS]]
+                )
+            add_range(node, events.window_starts[element], stop, sequence, origin)
+        elif sequence != previous:
+            stop = element_starts[events.sequence_starts[sequence + 1]]
+            add_range(node, element_starts[element + 1], stop, sequence, origin)
+        previous = sequence
+    node.n_following_ranges = node.n_ranges
+    for index in range(n if events.has_sets else 0):
+        entry, origin = (
+            occurrences[index] >> ORIGIN_BITS,
+            occurrences[index] & low_bits(ORIGIN_BITS),
+        )
+        element = element_of[entry]
+        add_range(node, entry + 1, element_starts[element + 1], events.sequence_of[element], origin)
+
+
+@inlined
+def _first_key(search: Search, node: Node, index: int) -> int:
+    return 0 if index < node.n_following_ranges else search.events.n_items
+
+
+@helper
+def tally_ranges(search: Search, node: Node) -> int:
+    """Count each key's sequences and entries. Returns how many keys were touched."""
+    items, touched, n_touched = search.events.items, search.touched, 0
+    last_seen, totals, sizes = search.last_seen, search.totals, search.sizes
+    for index in range(node.n_ranges):
+        fields, first_key = node.ranges + RANGE_FIELDS * index, _first_key(search, node, index)
+        mark = fields[SEQUENCE] + 1
+        for entry in range(fields[START], fields[STOP]):
+            key = first_key + items[entry]
+            size = sizes[key]
+            touched[n_touched], sizes[key] = key, size + 1
+            n_touched += size == 0
+            totals[key] += last_seen[key] != mark
+            last_seen[key] = mark
+    return n_touched
+
+
+@helper
+def list_candidates(search: Search, node: Node, n_touched: int) -> None:
+    """Keep the frequent keys, and clear the tallies. Following keys were touched first."""
+    arena, n_items = search.arena, search.events.n_items
+    node.items, node.counts = int32s(arena, n_touched + 1), int32s(arena, n_touched + 1)
+    node.starts = int64s(arena, n_touched + 2)
+    n_kept = n_following = 0
+    for index in range(n_touched):
+        key = search.touched[index]
+        node.items[n_kept] = key if key < n_items else key - n_items
+        node.counts[n_kept], node.starts[n_kept] = search.totals[key], search.sizes[key]
+        is_frequent = search.totals[key] >= search.min_count
+        n_kept += is_frequent
+        n_following += is_frequent & (key < n_items)
+        search.last_seen[key] = search.totals[key] = search.sizes[key] = 0
+    node.n_candidates, node.n_following = n_kept, n_following
+
+
+@helper
+def assign_slots(search: Search, node: Node, start: int, stop: int, step: int) -> None:
+    """Number a range of candidates from 1 or, with a step of 0, clear them. Slot 0 is a bin."""
+    for index in range(start, stop):
+        key = node.items[index] + (0 if index < node.n_following else search.events.n_items)
+        search.slots[key] = (index - start + 1) * step
+
+
+@helper
+def deliver(search: Search, node: Node, with_following: bool) -> None:
+    """List the occurrences of the joining candidates, and on request of the following ones."""
+    first = 0 if with_following else node.n_following
+    places, total = int64s(search.arena, node.n_candidates + 1), 1
+    places[0] = 0
+    for index in range(first, node.n_candidates):
+        size = node.starts[index]
+        places[index - first + 1] = node.starts[index] = total
+        total += size
+    node.starts[node.n_candidates] = total
+    if first == node.n_candidates:
+        return
+    node.delivered = delivered = int64s(search.arena, total)
+    assign_slots(search, node, first, node.n_candidates, 1)
+    items, element_of = search.events.items, search.events.element_of
+    for index in range(0 if with_following else node.n_following_ranges, node.n_ranges):
+        check_stop(search.output)
+        fields = node.ranges + RANGE_FIELDS * index
+        slots, origin = search.slots + _first_key(search, node, index), fields[ORIGIN]
+        for entry in range(fields[START], fields[STOP]):
+            slot = slots[items[entry]]
+            place = places[slot]
+            own_origin = element_of[entry] if origin == OWN_ELEMENT else origin
+            delivered[place], places[slot] = entry << ORIGIN_BITS | own_origin, place + (slot != 0)
+    assign_slots(search, node, first, node.n_candidates, 0)
+
+
+@helper
+def supporters_in_rows(search: Search, node: Node, sequences: Int32s) -> None:
+    events, n_found, previous = search.events, 0, -1
+    for index in range(node.n_occurrences):
+        sequence = events.sequence_of[events.element_of[node.occurrences[index] >> ORIGIN_BITS]] + 0
+        sequences[n_found] = sequence
+        n_found += sequence != previous
+        previous = sequence

@@ -1,0 +1,259 @@
+"""The depth-first walk over sequential patterns, each grown from its prefix by one item.
+
+A pattern never occurs without its prefix, whatever the time limits, so that is the only pruning by
+count that holds with a maximum gap. `node` explains the terms.
+"""
+
+from basketry.kernels.arena import allocate, int32s
+from basketry.kernels.native.compiler import helper, inlined, kernel
+from basketry.kernels.native.machine import address_of, at_address, product_at_least
+from basketry.kernels.native.types import Int32s, size_of
+from basketry.kernels.output import append, check_stop, claim_task, reserve, tally
+from basketry.kernels.sequences.automaton import START, can_accept, met_at_best, step
+from basketry.kernels.sequences.columns import (
+    count_in_columns,
+    locate_in_columns,
+    narrow_columns,
+    rows_to_columns,
+    suits_columns,
+    supporters_in_columns,
+)
+from basketry.kernels.sequences.insertions import (
+    has_insertion,
+    new_matches,
+    skips_constant_companion,
+)
+from basketry.kernels.sequences.node import CLOSED, FREQUENT, PATTERNS, RULES, Node, Search
+from basketry.kernels.sequences.rows import (
+    OWN_ELEMENT,
+    RANGE_FIELDS,
+    add_range,
+    deliver,
+    list_candidates,
+    list_ranges,
+    supporters_in_rows,
+    tally_ranges,
+)
+
+NODE_BYTES = size_of(Node)
+LONGEST_PATTERN = 10_000
+"""Keeps the recursion well inside a thread's stack."""
+
+
+class TooLong(Exception):
+    """A frequent pattern has more items than `LONGEST_PATTERN`."""
+
+
+@inlined
+def _new_node(search: Search) -> Node:
+    return allocate(search.arena, NODE_BYTES)
+
+
+@inlined
+def _states(search: Search, node: Node) -> int:
+    return step(search.automaton, node.states_before, node.listed ^ search.automaton.negated)
+
+
+@inlined
+def _may_match(search: Search, node: Node, index: int, child: Node) -> bool:
+    """Step the automaton to the child, before any counting."""
+    automaton, item = search.automaton, node.items[index]
+    child.states_before, child.listed = node.states_before, node.listed | automaton.listing[item]
+    if index < node.n_following:
+        child.states_before = _states(search, node) if search.length else START
+        child.listed = automaton.listing[item]
+    atoms = met_at_best(automaton, child.listed, automaton.listing_later[item])
+    return step(automaton, child.states_before, atoms) != 0
+
+
+@helper
+def _is_promising(search: Search, node: Node) -> bool:
+    """Could the candidates still supply the required items, and a match?"""
+    if search.has_max_gap or not (search.n_missing or search.automaton):
+        return True
+    n_supplied = may_come = 0
+    for index in range(node.n_candidates):
+        item = node.items[index]
+        n_supplied += search.is_required[item] and search.uses[item] == 0
+        may_come |= search.automaton.listing[item] if search.automaton else 0
+    if n_supplied < search.n_missing or not search.automaton:
+        return n_supplied >= search.n_missing
+    automaton = search.automaton
+    states = step(automaton, node.states_before, met_at_best(automaton, node.listed, may_come))
+    return can_accept(automaton, states, met_at_best(automaton, 0, may_come))
+
+
+@inlined
+def _push(search: Search, item: int, joins: bool, count: int) -> None:
+    length = search.length
+    if length == LONGEST_PATTERN:
+        raise TooLong
+    if joins:
+        search.tokens[length - 1] &= -2
+    search.tokens[length], search.prefix_counts[length] = 2 * item + 1, count
+    search.length = length + 1
+    search.n_missing -= search.is_required[item] & (search.uses[item] == 0)
+    search.uses[item] += 1
+
+
+@inlined
+def _pop(search: Search) -> None:
+    search.length = length = search.length - 1
+    item = search.tokens[length] >> 1
+    search.tokens[max(0, length - 1)] |= 1
+    search.uses[item] -= 1
+    search.n_missing += search.is_required[item] & (search.uses[item] == 0)
+
+
+@inlined
+def _room_for_tokens(search: Search, length: int, count: int) -> Int32s:
+    return at_address(address_of(append(search.output, length, count, length)))
+
+
+@inlined
+def _write(search: Search, start: int, stop: int, count: int) -> None:
+    out, codes = _room_for_tokens(search, stop - start, count), search.events.codes
+    for index in range(start, stop):
+        out[index - start] = 2 * codes[search.tokens[index] >> 1] + (search.tokens[index] & 1)
+
+
+@helper
+def _report(search: Search, count: int) -> None:
+    length = search.length
+    if search.mode != RULES:
+        tally(search.output, 1)
+        if search.mode == PATTERNS:
+            _write(search, 0, length, count)
+        return
+    for cut in range(max(1, length - search.max_consequent), length):
+        before = search.prefix_counts[cut - 1]
+        if search.tokens[cut - 1] & 1 and product_at_least(
+            count, search.confidence_denominator, before, search.confidence_numerator
+        ):
+            tally(search.output, 1)
+            reserve(search.output, 2, length)
+            _write(search, 0, cut, before)
+            _write(search, cut, length, count)
+
+
+@helper
+def _supporters(search: Search, node: Node) -> Int32s:
+    sequences = int32s(search.arena, node.count + 1)
+    if node.occurrences:
+        supporters_in_rows(search, node, sequences)
+    else:
+        supporters_in_columns(search, node, sequences)
+    return sequences
+
+
+@helper
+def _leads_to_nothing_closed(search: Search, sequences: Int32s, count: int) -> bool:
+    """Whether one insertion suits this pattern and all that grow from it."""
+    matches = new_matches(search, sequences, count, True)
+    if has_insertion(search, matches, count):
+        return True
+    return search.events.has_sets != 0 and skips_constant_companion(search, matches)
+
+
+@helper
+def _is_of_kind(search: Search, node: Node, sequences: Int32s) -> bool:
+    needed = node.count if search.kind == CLOSED else search.min_count
+    for index in range(node.n_candidates):
+        if node.counts[index] >= needed:
+            return False
+    if search.length == search.max_length:
+        return True
+    return not has_insertion(search, new_matches(search, sequences, node.count, False), needed)
+
+
+@inlined
+def _meets_constraints(search: Search, node: Node) -> bool:
+    if search.length < search.min_length or search.n_missing:
+        return False
+    return not search.automaton or _states(search, node) & search.automaton.accepting != 0
+
+
+@helper
+def _lay_out(search: Search, node: Node) -> None:
+    """Prepare a node that was counted in rows for its children."""
+    node.words = 0
+    if suits_columns(search, node):
+        rows_to_columns(search, node)
+    deliver(search, node, node.words == 0)
+
+
+@inlined
+def _visit(search: Search, node: Node, index: int, child: Node, is_mine: bool) -> bool:
+    """Report the child, and prepare it for its own children if any is worth a visit."""
+    in_columns = node.words != 0 and (index < node.n_following or not node.delivered)
+    child.occurrences, child.delivered, child.n_candidates = at_address(0), at_address(0), 0
+    if in_columns:
+        locate_in_columns(search, node, index, child)
+    else:
+        child.occurrences = node.delivered + node.starts[index]
+        child.n_occurrences = node.starts[index + 1] - node.starts[index]
+    sequences = search.tokens if search.kind == FREQUENT else _supporters(search, child)
+    if search.prunes_unclosed and _leads_to_nothing_closed(search, sequences, child.count):
+        return False
+    if search.length < search.longest_reported:
+        if in_columns:
+            count_in_columns(search, node, index, child)
+        else:
+            list_ranges(search, child)
+            list_candidates(search, child, tally_ranges(search, child))
+    is_wanted = is_mine and _meets_constraints(search, child)
+    if is_wanted and (search.kind == FREQUENT or _is_of_kind(search, child, sequences)):
+        _report(search, child.count)
+    if child.n_candidates == 0 or not _is_promising(search, child):
+        return False
+    if in_columns:
+        narrow_columns(search, child)
+    else:
+        _lay_out(search, child)
+    return True
+
+
+@helper
+def _explore(search: Search, node: Node) -> None:
+    arena, output, child = search.arena, search.output, _new_node(search)
+    slab, top = arena.slab, arena.top
+    for index in range(node.n_candidates):
+        check_stop(output)
+        arena.slab, arena.top = slab, top
+        if search.automaton and not _may_match(search, node, index, child):
+            continue
+        child.count, child.is_shared = (
+            node.counts[index],
+            search.length == 0 and index < search.n_shared,
+        )
+        output.progress = index if search.length == 0 else output.progress
+        is_mine = not node.is_shared or claim_task(output)
+        if is_mine or child.is_shared:
+            _push(search, node.items[index], index >= node.n_following, child.count)
+            if _visit(search, node, index, child, is_mine):
+                _explore(search, child)
+            _pop(search)
+
+
+@kernel
+def lay_out_root(search: Search, root: Node) -> None:
+    """Done once, for all workers to share. Common items come first, as they make the long tasks."""
+    events = search.events
+    root.ranges = int32s(search.arena, RANGE_FIELDS * (events.n_sequences + 1))
+    for sequence in range(events.n_sequences):
+        start, stop = events.sequence_starts[sequence], events.sequence_starts[sequence + 1]
+        add_range(
+            root, events.element_starts[start], events.element_starts[stop], sequence, OWN_ELEMENT
+        )
+    root.count = root.n_following_ranges = root.n_ranges
+    tally_ranges(search, root)
+    for item in range(events.n_items):
+        search.touched[item] = item
+    list_candidates(search, root, events.n_items)
+    _lay_out(search, root)
+
+
+@kernel
+def search_sequences(search: Search, root: Node) -> None:
+    """Do one worker's share."""
+    _explore(search, root)

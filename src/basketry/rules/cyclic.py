@@ -1,0 +1,191 @@
+"""Cyclic rules: those that meet the thresholds in every unit of a cycle, such as each Saturday."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basketry import arrays
+from basketry.clocks import NO_TIME
+from basketry.engine.job import MAX_PATTERNS, RunOptions, current_job, start_job
+from basketry.engine.lists import Int32s, Int64s
+from basketry.engine.team import too_many
+from basketry.engine.threads import run_all
+from basketry.engine.thresholds import Share, fraction_fields, minimum_count, share, whole_number
+from basketry.errors import BasketryError, option, plural
+from basketry.kernels.rules.cyclic import Sides, Units, count_misses
+from basketry.labels import Labels, Named, Selection
+from basketry.results import Column, Result, concatenate
+from basketry.rules.cycles import cycles_named
+from basketry.rules.mining import find_rules
+from basketry.rules.table import COUNTS, Rules
+from basketry.transactions import Transactions
+
+RULES_PER_STEP = 1 << 10
+
+
+class CyclicRules(Result):
+    """Columns: `cycle` in words, `antecedent`, `consequent`, and `count`, `support`, `confidence`
+    and `lift` over the cycle's baskets; the `units` that were judged and the `missed_units`; the
+    counts behind the measures, and the cycle's share of all baskets."""
+
+    list_columns = ("antecedent", "consequent")
+    text_columns = ("cycle",)
+    number_columns = (*COUNTS, "units", "missed_units", "cycle_count")
+    share_columns = ("cycle_count", "cycle_share")
+    smaller_is_better = ("missed_units",)
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.shown_columns(), *COUNTS[1:], *self.share_columns]
+
+    def shown_columns(self) -> list[str]:
+        measures = ["count", "support", "confidence", "lift"]
+        return ["cycle", *self.list_columns, *measures, "units", "missed_units"]
+
+    def _computed(self, name: str) -> NDArray[Any] | None:
+        both, fired, present, total = (self[column] for column in (*COUNTS, "cycle_count"))
+        ratios = {
+            "support": (both, total),
+            "confidence": (both, fired),
+            "lift": (both * total, fired * present),
+            "cycle_share": (total, max(1, self.n_transactions)),
+        }
+        return np.divide(*ratios[name]) if name in ratios else None
+
+    def headline(self, n_rows: int) -> str:
+        return f"{plural(n_rows, 'cyclic rule')} {self._setting()}"
+
+
+class CyclicOptions(RunOptions, total=False):
+    target: Selection
+    none_of: Selection
+    max_length: int | None
+    max_antecedent: int | None
+    max_consequent: int | None
+
+
+def mine_cyclic_rules(
+    baskets: Transactions,
+    *,
+    min_support: Share | None = None,
+    min_count: int | None = None,
+    min_confidence: Share = 0,
+    cycle: str | int | list[str | int] | None = None,
+    min_units: int = 3,
+    max_missed: Share = 0,
+    max_patterns: int | None = MAX_PATTERNS,
+    **options: Unpack[CyclicOptions],
+) -> CyclicRules:
+    """Find the rules that meet the thresholds in every unit of a cycle that has baskets.
+
+    Args:
+        baskets: Baskets that were read with `time`.
+        min_support: The least share of one unit's baskets with both sides.
+        min_count: The same as a number of baskets.
+        min_confidence: The least confidence within one unit.
+        cycle: day-of-week, hour-of-day, hour-of-week, day-of-month, month-of-year, a length in days
+            or in the units of a numeric time, or a list of these. By default, the first two.
+        min_units: A cycle is judged only if this many of its units have baskets.
+        max_missed: The share of those units in which a rule may fail.
+        max_patterns: Raise `TooManyPatternsError` past this many rules. None lifts the limit.
+        **options: `CyclicOptions`, as for `mine_rules`; `threads`, `time_limit` and `progress`.
+    """
+    with start_job(max_patterns, options, CyclicOptions).running() as job:
+        if not isinstance(baskets, Transactions) or baskets.times is None:
+            raise BasketryError(f"cyclic rules need baskets that were read with {option('time')}.")
+        threshold = partial(minimum_count, min_support=min_support, min_count=min_count)
+        confidence = share("min_confidence", min_confidence, allow_zero=True)
+        allowance = share("max_missed", max_missed, allow_zero=True)
+        nothing = find_rules(baskets.take([]), min_count=threshold(0), **options)
+        phases = list(_phases(baskets, cycle, whole_number("min_units", min_units, least=1)))
+        names, codes = Labels.of(
+            np.arange(len(phases), dtype=np.int32), arrays.texts([p[0] for p in phases])
+        )
+        parts = [_table(nothing, Named(codes[:0], names), 0, codes[:0], len(baskets))]
+        for code, (_, positions, sizes) in zip(codes, phases, strict=True):
+            most_missed = min(math.floor(allowance * len(sizes)), len(sizes) - 1)
+            needed = np.array([threshold(size) for size in sizes.tolist()])
+            rules, missed = _judge(
+                baskets.take(positions), sizes, needed, confidence, most_missed, options
+            )
+            parts.append(
+                _table(
+                    rules, Named(np.full(len(rules), code), names), len(sizes), missed, len(baskets)
+                )
+            )
+            if job.max_patterns is not None and sum(map(len, parts)) > job.max_patterns:
+                raise too_many(job.max_patterns)
+    found = concatenate(parts)
+    n_timeless = len(baskets) - int(np.count_nonzero(baskets.times.ticks != NO_TIME))
+    notes = [f"left out {plural(n_timeless, 'basket')} without a time."] * (n_timeless > 0)
+    if not phases:
+        notes.append(
+            f"no cycle has baskets in {plural(min_units, 'unit')} ({option('min_units')})."
+        )
+    elif len(found) == 0:
+        notes.append(
+            f"no rule holds in every unit: try lower thresholds, or {option('max_missed', '20%')}."
+        )
+    return replace(found, notes=tuple(notes))
+
+
+def _phases(
+    baskets: Transactions, chosen: Any, min_units: int
+) -> Iterator[tuple[str, Int64s, Int64s]]:
+    """Each place in each cycle: its name, its baskets in order of time, and its units' sizes."""
+    assert baskets.times is not None
+    ticks, clock = baskets.times.ticks, baskets.times.clock
+    order = np.argsort(ticks, kind="stable")[: np.count_nonzero(ticks != NO_TIME)]
+    for cycle in cycles_named(chosen, clock, int(ticks[order[0]])) if len(order) else []:
+        units = cycle.units_of(ticks[order], clock)
+        phases = cycle.phase_of(units)
+        by_phase = np.argsort(phases, kind="stable")
+        for own in np.split(by_phase, np.flatnonzero(np.diff(phases[by_phase])) + 1):
+            sizes = np.unique(units[own], return_counts=True)[1]
+            if len(sizes) >= min_units:
+                yield cycle.name(int(phases[own[0]])), order[own], sizes
+
+
+def _judge(
+    baskets: Transactions,
+    sizes: Int64s,
+    needed: Int64s,
+    confidence: Fraction,
+    most_missed: int,
+    given: Any,
+) -> tuple[Rules, Int32s]:
+    """Mine the units together, at thresholds that every cyclic rule passes, and then test each."""
+    pooled = int(np.sort(needed)[: len(needed) - most_missed].sum())
+    with current_job().on_the_way().running():
+        rules = find_rules(
+            baskets, min_count=pooled, min_confidence=0 if most_missed else confidence, **given
+        )
+    units = Units(
+        data=baskets.database.matrix(),
+        n_units=len(sizes),
+        stops=np.cumsum(sizes),
+        min_counts=needed,
+        most_missed=most_missed,
+        **fraction_fields("confidence", confidence),
+    )
+    sides = [
+        Sides(starts=lists.starts, items=lists.through(baskets.database.items_by_code).codes)
+        for lists in map(rules.lists, rules.list_columns)
+    ]
+    missed, judge = np.empty(len(rules), np.int32), partial(count_misses, units, *sides)
+    starts = range(0, len(rules), RULES_PER_STEP)
+    run_all([partial(judge, at, min(at + RULES_PER_STEP, len(rules)), missed) for at in starts])
+    return rules[missed <= most_missed], missed[missed <= most_missed]
+
+
+def _table(rules: Rules, cycle: Named, n_units: int, missed: Int32s, n_baskets: int) -> CyclicRules:
+    stored: dict[str, Column] = rules.stored | {"cycle": cycle, "missed_units": missed}
+    for name, value in [("units", n_units), ("cycle_count", rules.n_transactions)]:
+        stored[name] = np.full(len(rules), value, np.int32)
+    return CyclicRules(stored, rules.labels, n_baskets)

@@ -1,0 +1,1 @@
+"""Patterns over time: sequences, what follows in them, and regular expressions over them."""

@@ -1,0 +1,115 @@
+"""`SequenceRules`: what follows a pattern, and the likely next items for a history."""
+
+from typing import Any, Self, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basketry.engine.job import Job, RunOptions
+from basketry.engine.lists import Lists, Steps
+from basketry.engine.sequences.containment import best_rules
+from basketry.engine.thresholds import Share, minimum_count, share, whole_number
+from basketry.errors import plural
+from basketry.labels import Named, listed
+from basketry.results import Column, Result
+from basketry.rules.recommend import Recommendations, names_of, unknown_items
+from basketry.sequences.collection import Sequences, as_sequences
+
+
+class NextItems(Recommendations):
+    """Columns: `sequence` (its id or position), `item`, and the rule behind it: `antecedent`,
+    `count`, `support` and `confidence`. Each sequence's best come first."""
+
+    unit = "sequence"
+
+
+class SequenceRules(Result):
+    """Columns: `antecedent`, the `consequent` that follows it, `count`, `support`, `confidence` and
+    `antecedent_count`. Both sides are lists of elements."""
+
+    list_columns = ("antecedent", "consequent")
+    number_columns = required_numbers = ("count", "antecedent_count")
+    holds_sequences = True
+    unit = "sequence"
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.list_columns, "count", "support", "confidence", "antecedent_count"]
+
+    def shown_columns(self) -> list[str]:
+        return self.columns[:-1]
+
+    def _computed(self, name: str) -> NDArray[Any] | None:
+        if name == "length":
+            return self.lists("antecedent").lengths + self.lists("consequent").lengths
+        whole = {
+            "support": max(1, self.n_transactions),
+            "confidence": self.numbers("antecedent_count"),
+        }
+        return self.numbers("count") / whole[name] if name in whole else None
+
+    def headline(self, n_rows: int) -> str:
+        return f"{plural(n_rows, 'sequential rule')} {self._setting()}"
+
+    def filter(
+        self,
+        *,
+        min_support: Share | None = None,
+        min_count: int | None = None,
+        min_confidence: Share = 0,
+    ) -> Self:
+        """The rules that meet every condition given."""
+        keep = self.numbers("confidence") >= float(
+            share("min_confidence", min_confidence, allow_zero=True)
+        )
+        if min_support is not None or min_count is not None:
+            keep &= self.numbers("count") >= minimum_count(
+                self.n_transactions, min_support, min_count
+            )
+        return self[keep]
+
+    def recommend(
+        self, history: Any, *, top: int = 5, by: str = "confidence", **run: Unpack[RunOptions]
+    ) -> NextItems:
+        """The likely next items, each with the best rule for it.
+
+        A rule with one item on its right applies if its left side occurs in the history, and that
+        item has not come since. Only the order of the history counts, not its times.
+
+        Args:
+            history: One sequence as a list of labels or of lists of them, or many as `Sequences`.
+            top: The most suggestions for a history.
+            by: The column that ranks the rules.
+        """
+        with Job.start(**run).running():
+            histories = as_sequences(
+                history if isinstance(history, Sequences) else [listed(history)]
+            )
+            self.numbers(by)  # refuses a column of labels
+            rules = (
+                self[self.lists("consequent").lengths == 1]
+                .sort("length", descending=False)
+                .sort([by, "count"])
+            )
+            offers = rules.lists("consequent").codes >> 1
+            most = min(whole_number("top", top, least=1), max(1, len(self.labels)))
+            reasons = best_rules(rules.lists("antecedent"), offers, self._recoded(histories), most)
+        owners, places = np.nonzero(reasons >= 0)
+        behind = rules[reasons[owners, places]]
+        stored: dict[str, Column] = {
+            "sequence": names_of(histories.keys, owners.astype(np.int32)),
+            "item": Named(offers[reasons[owners, places]], self.labels),
+        }
+        stored |= {
+            name: behind.column(name) for name in ("antecedent", "count", "support", "confidence")
+        }
+        notes = unknown_items(self.labels, histories.labels)
+        return NextItems(
+            stored, self.labels, self.n_transactions, {"n_baskets": len(histories)}, notes
+        )
+
+    def _recoded(self, histories: Sequences) -> Steps:
+        """Both sets of labels are sorted, so an element's codes stay ascending."""
+        codes = histories.labels.codes_in(self.labels)
+        elements: Lists = histories.log.elements.keeping(codes >= 0).through(codes)
+        return Steps.of_elements(elements, histories.log.sequence_starts)
