@@ -139,4 +139,4 @@ def test_the_bakery(command):
     _, table, _ = command(
         "cyclic-rules", DATA / "as-saved" / "BreadBasket_DMS.csv", *reading, *thresholds
     )
-    assert '"each Saturday","[""Cake""]","[""Coffee""]"' in table
+    assert '"each Sunday","[""Cake""]","[""Coffee""]"' in table

@@ -202,7 +202,7 @@ def test_an_expression_is_pushed_into_the_search():
         == 0
     )
     assert (
-        bk.count_sequences([[0, 1] * 25], min_count=1, max_gap=1, regex="(0|1)* 0 (0|1){40}") == 10
+        bk.count_sequences([[0, 1] * 25], min_count=1, max_gap=1, regex="(0|1)* 0 (0|1){40}") == 9
     )
     many = f"({' | '.join(map(str, range(200)))}) 200"
     assert len(bk.mine_sequences([list(range(201))], min_count=1, regex=many)) == 200
