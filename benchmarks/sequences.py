@@ -53,7 +53,7 @@ def _for_effspm(events):
 
 
 def from_file():
-    """From a plain text file to the patterns, against the fastest of effspm's miners and prefixspan."""
+    """From a text file to the patterns, against the fastest of effspm and prefixspan."""
     with open(DATA / "sequences" / "expected.tsv") as file:
         cases = [c for c in csv.DictReader(file, delimiter="\t") if not ONLY or c["data"] in ONLY]
     header(

@@ -1,6 +1,7 @@
 import csv
 import functools
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,9 @@ from basketry.engine import database, team, walkers
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("BASKETRY_DATA", ROOT.parent / "shared" / "data"))
 EXAMPLE = ROOT / "examples" / "corner_shop.csv"
+
+# A shell starts its background jobs with Ctrl-C ignored, and some tests rely on it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

@@ -111,12 +111,12 @@ def test_notes_and_mistakes():
     assert "no cycle has baskets in 9 units" in repr(
         bk.mine_cyclic_rules(baskets, min_count=1, min_units=9)
     )
-    for given, words in [
+    for options, words in [
         ({"cycle": "hour-of-day"}, "only dates"),
         ({"cycle": "weekly"}, "day-of-week"),
     ]:
         with pytest.raises(bk.BasketryError, match=words):
-            bk.mine_cyclic_rules(baskets, min_count=1, **given)
+            bk.mine_cyclic_rules(baskets, min_count=1, **options)
     with pytest.raises(bk.BasketryError, match="read with time"):
         bk.mine_cyclic_rules([["a"]], min_count=1)
 

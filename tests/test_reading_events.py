@@ -68,7 +68,7 @@ def test_spellings_of_two_days_apart(tmp_path, times):
 
 def test_the_order_of_day_and_month_is_never_guessed(tmp_path):
     times = ["01/02/2024", "02/01/2024"]
-    with pytest.raises(bk.BasketryError, match="'01/02/2024'.*date_order='day-first' or"):
+    with pytest.raises(bk.BasketryError, match=r"'01/02/2024'.*date_order='day-first' or"):
         timed(tmp_path, times)
     assert list(timed(tmp_path, times, date_order="day-first")) == [[["b"], ["a"]]]
     assert list(timed(tmp_path, times, date_order="month-first")) == [[["a"], ["b"]]]
@@ -162,7 +162,7 @@ def test_missing_columns_are_asked_for(tmp_path):
     for data in (path, pd.read_csv(path)):
         with pytest.raises(bk.BasketryError, match="sequence='patient', time='day', item='code'"):
             bk.mine_sequences(data, min_count=1)
-    with pytest.raises(bk.BasketryError, match="time names 'dya'.*'day'"):
+    with pytest.raises(bk.BasketryError, match=r"time names 'dya'.*'day'"):
         bk.read_sequences(path, sequence="patient", time="dya", item="code")
 
 
@@ -190,7 +190,7 @@ def test_spmf(tmp_path):
         "<5> 1 -1 <4> 2 -1 -2",
         "<1> 1 -1 2 -2",
     ]:
-        with pytest.raises(bk.BasketryError, match="(row|sequence) 1"):
+        with pytest.raises(bk.BasketryError, match=r"(row|sequence) 1"):
             bk.read_sequences(write(tmp_path, text, "s.txt"))
 
 

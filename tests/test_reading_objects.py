@@ -148,7 +148,7 @@ def test_bad_objects_name_the_cause(data, message):
 
 
 def test_limits(monkeypatch):
-    monkeypatch.setattr("basketry.io.reading.MOST_ITEMS", 2)
+    monkeypatch.setattr("basketry.io.cleaning.MOST_ITEMS", 2)
     with pytest.raises(bk.BasketryError, match="3 distinct items, and the limit is 2"):
         bk.Transactions(BASKETS)
     with pytest.raises(bk.BasketryError, match="2,000,000,000"):

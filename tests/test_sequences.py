@@ -179,8 +179,8 @@ def test_events_at_one_time_form_one_element():
 
 def test_a_later_occurrence_can_meet_the_gap():
     events = events_of([[(0, "x"), (9, "x"), (10, "y")], [(0, "x"), (30, "y")]])
-    for given, count in [({"max_gap": 2}, 1), ({}, 2)]:
-        assert as_table(bk.mine_sequences(events, min_count=1, **given))[("x",), ("y",)] == count
+    for limits, count in [({"max_gap": 2}, 1), ({}, 2)]:
+        assert as_table(bk.mine_sequences(events, min_count=1, **limits))[("x",), ("y",)] == count
 
 
 def test_the_textbook_example():
@@ -246,7 +246,7 @@ def test_an_intricate_expression_is_refused_quickly(regex):
 
 def test_limits():
     endless = [list(range(80))] * 2
-    with pytest.raises(bk.TooManyPatternsError, match="more than 1,000 patterns.*kind='closed'"):
+    with pytest.raises(bk.TooManyPatternsError, match=r"more than 1,000 patterns.*kind='closed'"):
         bk.mine_sequences(endless, min_count=2, max_patterns=1000)
     with pytest.raises(bk.TooManyPatternsError):
         next(bk.iter_sequences(endless, min_count=2, max_patterns=10**6))

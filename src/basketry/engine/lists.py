@@ -47,6 +47,13 @@ def used_codes(codes: Int32s, n_codes: int) -> Flags:
     return used
 
 
+def numbered_by_first_use(codes: Int32s, n_codes: int) -> tuple[Int32s, Int32s, Int32s]:
+    """By code its number, or -1 if it is unused; and by number its code and how often it occurs."""
+    numbers, (used, sizes) = np.full(n_codes, -1, np.int32), np.zeros((2, n_codes), np.int32)
+    n_used = kernels.number_by_first_use(codes, len(codes), numbers, used, sizes)
+    return numbers, used[:n_used], sizes[:n_used]
+
+
 def recoded(codes: Int32s, table: NDArray[Any], out: Int32s | None = None) -> Int32s:
     """`table[codes]`, without NumPy's copy of the codes as 64-bit indices."""
     out = np.empty_like(codes) if out is None else out
@@ -92,10 +99,13 @@ class Lists:
         return Lists(woven.starts[:: len(parts)].copy(), woven.packed)
 
     @staticmethod
-    def grouped(owners: Int32s, codes: Int32s, sizes: Int64s) -> "Lists":
-        """List i holds the `sizes[i]` codes whose owner is i."""
+    def grouped(
+        owners: Int32s, codes: Int32s, sizes: NDArray[Any], numbers: Int32s | None = None
+    ) -> "Lists":
+        """List i holds the `sizes[i]` codes whose owner is i or, with `numbers`, is numbered i."""
         lists = Lists(starts_from(sizes), np.empty(len(codes), np.int32))
-        kernels.group_by_key(owners, codes, len(codes), lists.starts.copy(), lists.codes)
+        next_free = lists.starts.copy() if numbers is None else lists.starts[numbers]
+        kernels.group_by_key(owners, codes, len(codes), next_free, lists.codes)
         return lists
 
     def __len__(self) -> int:

@@ -4,7 +4,6 @@ Cleaning, parsing and comparing then cost time for each distinct value, not for 
 """
 
 import unicodedata
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,10 +13,9 @@ from numpy.typing import NDArray
 
 from basketry import arrays
 from basketry.clocks import Times
-from basketry.engine.job import current_job
 from basketry.engine.lists import Flags, Int32s, Lists, recoded, starts_from, used_codes
-from basketry.engine.threads import SMALL_WORK, run_all
 from basketry.errors import BasketryError
+from basketry.io.interner import Interner
 
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 BLANKS = " \t\r\n\u00a0\u2009\u200b\u202f\u3000\ufeff"
@@ -39,6 +37,13 @@ class Coded(NamedTuple):
         )
 
     def values(self) -> pa.Array:
+        codes = self.codes
+        if (
+            len(codes) > 1
+            and codes[-1] - codes[0] == len(codes) - 1
+            and (codes[1:] > codes[:-1]).all()
+        ):
+            return self.dictionary[codes[0] : codes[-1] + 1]  # as for keys in order of first use
         return self.dictionary.take(arrays.to_arrow(self.codes))
 
     def is_missing(self) -> Flags:
@@ -135,16 +140,10 @@ def encode(values: pa.Array | pa.ChunkedArray) -> Coded:
     if pa.types.is_dictionary(kind):
         chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
         return joined([_from_dictionary(chunk) for chunk in chunks])
-    n_parts = 1 if len(values) < SMALL_WORK else min(current_job().threads, 4)
-    size, parts = -(-len(values) // n_parts), {}
-
-    def encode_part(start: int) -> None:
-        parts[start] = _from_dictionary(
-            arrays.contiguous(values[start : start + size].dictionary_encode())
-        )
-
-    run_all([partial(encode_part, start) for start in range(0, len(values), size)], len(values))
-    return joined([parts[start] for start in sorted(parts)])
+    if Interner.takes(kind):
+        known = Interner()
+        return Coded(known.encode(values), known.values())
+    return _from_dictionary(arrays.contiguous(values.dictionary_encode()))
 
 
 def _from_dictionary(encoded: pa.DictionaryArray) -> Coded:

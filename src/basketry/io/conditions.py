@@ -3,6 +3,8 @@
 import operator
 import re
 import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,10 +12,12 @@ import pyarrow.compute as pc
 
 from basketry import arrays
 from basketry.engine.lists import Flags
-from basketry.errors import BasketryError, option
+from basketry.errors import BasketryError, option, plural
 from basketry.io.attributes import NO_NUMBER
 from basketry.io.columns import NUMBER, flags, matches, parse_numbers
+from basketry.io.options import Given, named_columns
 from basketry.io.sheet import Sheet, find_column
+from basketry.labels import listed
 
 _CONDITION = re.compile(
     r"\s*(?P<column>.+?)\s*"
@@ -88,3 +92,26 @@ class Condition:
                 f"cannot test {self.text!r}: the column has {example!r}, which is not {wanted}."
             )
         return verdicts & present
+
+
+def columns_in_use(names: list[Any], given: Given) -> list[int]:
+    """Those of the keys, the time, the item and the conditions."""
+    tested = [(Condition(each).column, "where") for each in listed(given.get("where"))]
+    return sorted({find_column(names, *named) for named in named_columns(given, "item") + tested})
+
+
+def filtered(batches: Iterable[Sheet], given: Given, notes: list[str]) -> Iterator[Sheet]:
+    """The rows that meet every condition. The notes are made when all have been taken."""
+    n_failing = dict.fromkeys(map(Condition, listed(given.get("where"))), 0)
+    for sheet in batches:
+        for condition in n_failing:
+            holds = condition.holds(sheet)
+            n_failing[condition] += sheet.n_rows - int(np.count_nonzero(holds))
+            sheet = sheet if holds.all() else sheet.keeping(holds)
+        yield sheet
+    notes += [f"dropped {plural(n, 'row')} not meeting {c.text!r}" for c, n in n_failing.items()]
+
+
+def filter_rows(sheet: Sheet, given: Given, notes: list[str]) -> Sheet:
+    (kept,) = [sheet] if sheet.is_filtered else filtered([sheet], given, notes)
+    return kept

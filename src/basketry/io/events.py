@@ -20,13 +20,15 @@ from basketry.errors import BasketryError, option, options, plural
 from basketry.io import header, inference, layouts, reading
 from basketry.io.cleaning import labelled, oddities
 from basketry.io.columns import Baskets, Coded, matches, nulled, parse_numbers
-from basketry.io.files import reporting
+from basketry.io.conditions import filter_rows
 from basketry.io.fimi import Numbers, read_numbers
 from basketry.io.keys import rows_by_key
 from basketry.io.objects import baskets_from_iterables, is_missing
 from basketry.io.options import MOST_BASKETS, Given
 from basketry.io.sheet import Sheet, doubt
-from basketry.io.sources import kind_of, read_text
+from basketry.io.splitting import split_under_header
+from basketry.io.streams import Stream, kind_of
+from basketry.io.text import Text
 from basketry.io.times import read_times
 from basketry.kernels.sequences.events import END_OF_SEQUENCE, Log, split_at_marks
 from basketry.labels import Labels
@@ -93,12 +95,12 @@ def _open(data: Any, given: Given, notes: list[str]) -> _Raw:
     if isinstance(source, Sheet):
         sheet, preview, names = source, source.preview, list(map(str, source.names))
     else:
-        grid, top, sheet = reading.split_under_header(source, given, notes)
+        grid, top, sheet = split_under_header(source, given, notes)
         preview, names = grid.preview, header.likely_names(grid, top, sheet)
         header.check_widths(sheet, top)
     if any(given.get(name) is None for name in _ROLES):
         raise _ask_for_columns(preview(), names, given)
-    return _from_rows(layouts.filter_rows(sheet, given, notes), given, notes)
+    return _from_rows(filter_rows(sheet, given, notes), given, notes)
 
 
 def _all_roles() -> str:
@@ -189,8 +191,7 @@ def _from_nested(data: Any) -> _Raw:
 
 
 def _from_spmf(path: str, given: Given, notes: list[str]) -> _Raw:
-    with reporting("read", path):
-        text = read_text(path, given.get("encoding"))
+    text = Text(Stream(path, given.get("encoding")))
     numbers = read_numbers(text, given, notes, f"for event rows, give {_all_roles()}", _STAMP)
     grid, values = numbers.grid, parse_numbers(numbers.values)
     is_stamp, tokens = matches(grid.dictionary, _STAMP), grid.rows.codes

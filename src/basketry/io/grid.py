@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from basketry import arrays, display
 from basketry.engine.lists import Flags, Int32s, Int64s, Lists, count_codes
-from basketry.io.columns import Coded
+from basketry.io.columns import Coded, flags
 
 EMPTY = 0
 ROWS_SHOWN = 4
@@ -24,6 +25,8 @@ class Grid:
     n_blank_rows: int = 0
     is_padded: bool = True
     """Whether all rows were written with the same number of cells."""
+    is_last: bool = True
+    """False for a piece of a file that goes on."""
 
     @staticmethod
     def of(rows: Lists, dictionary: pa.Array) -> "Grid":
@@ -57,6 +60,13 @@ class Grid:
     def cells(self, row: int) -> list[str]:
         values = self.dictionary.take(arrays.to_arrow(self.codes(row))).to_pylist()
         return [value or "" for value in values]
+
+    def codes_of(self, cells: list[str]) -> Int32s | None:
+        """The inverse of `cells`, or None if this grid lacks one of them."""
+        found = np.flatnonzero(flags(pc.is_in(self.dictionary, arrays.texts(cells))))
+        texts = self.dictionary.take(arrays.to_arrow(found)).to_pylist()
+        known = dict(zip(texts, found.tolist(), strict=True)) | {"": EMPTY}
+        return np.array([known[c] for c in cells], np.int32) if known.keys() >= {*cells} else None
 
     def column(self, index: int) -> Coded:
         return Coded(self.rows.nth(index), self.dictionary)

@@ -1,12 +1,13 @@
 """Finding a grid's header, and the rows around the data that are not data."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
-from basketry.engine.lists import Int32s
 from basketry.errors import BasketryError, option, plural
 from basketry.io.columns import NUMBER
 from basketry.io.grid import EMPTY, Grid
@@ -188,39 +189,49 @@ def check_first_row(grid: Grid, given: Given) -> None:
         )
 
 
-def body_of(grid: Grid, top: Top, given: Given, notes: list[str]) -> Sheet:
-    """The data under its column names, less titles, copies of the header, totals and footers."""
-    if top.n_titles:
-        notes.append(f"skipped {plural(top.n_titles, 'title row')}: {grid.line(0)!r}")
-    body = grid.window(top.n_titles + (top.header is not None))
-    if top.header is not None:
-        body = _without_copies(body, grid.codes(top.n_titles), notes)
-    while len(body) and _is_footer(body, top):
-        notes.append(f"skipped the closing row {body.line(len(body) - 1)!r}")
-        body = body.window(0, len(body) - 1)
+def bodies_of(pieces: Iterator[Grid], top: Top, given: Given, notes: list[str]) -> Iterator[Sheet]:
+    """The data under its column names, less titles, copies of the header, totals and footers.
+
+    There is a sheet for each piece of the file. The notes are made when all have been taken.
+    """
     names = list(given.get("names") or top.header or [])
-    positions = positional_names(max(len(names), int(body.widths.max(initial=0))))
-    return Sheet.of_grid(
-        body,
-        [
-            name if name != "" else position
-            for name, position in zip(names + [""] * len(positions), positions, strict=False)
-        ],
-    )
+    titles, footers, n_blank_rows, n_copies = [], [], 0, 0
+    for number, body in enumerate(pieces):
+        n_blank_rows += body.n_blank_rows
+        if number == 0:
+            if top.n_titles:
+                titles.append(f"skipped {plural(top.n_titles, 'title row')}: {body.line(0)!r}")
+            header = None if top.header is None else body.cells(top.n_titles)
+            body = body.window(top.n_titles + (header is not None))
+        if header is not None:
+            n_rows, body = len(body), _without_copies(body, header)
+            n_copies += n_rows - len(body)
+        while body.is_last and len(body) and _is_footer(body, top):
+            footers.append(f"skipped the closing row {body.line(len(body) - 1)!r}")
+            body = body.window(0, len(body) - 1)
+        positions = positional_names(max(len(names), int(body.widths.max(initial=0))))
+        names = [
+            position if name == "" else name
+            for name, position in zip_longest(names, positions, fillvalue="")
+        ]
+        yield Sheet.of_grid(body, names)
+    notes += [f"skipped {plural(n_blank_rows, 'empty row')}"] * bool(n_blank_rows) + titles
+    notes += [f"skipped {plural(n_copies, 'repeat')} of the header"] * bool(n_copies) + footers
 
 
-def _without_copies(body: Grid, header: Int32s, notes: list[str]) -> Grid:
+def _without_copies(body: Grid, cells: list[str]) -> Grid:
     """Joined exports repeat their header."""
+    header = body.codes_of(cells)
+    if header is None:
+        return body
     rarest = int(header.argmax())  # an unread column has a low code, the same in every row
     suspects = np.flatnonzero(body.rows.nth(rarest) == header[rarest])
     suspects = suspects[body.widths[suspects] == len(header)]
     if len(suspects):
-        suspects = suspects[
-            (body.rows.take(suspects).codes.reshape(-1, len(header)) == header).all(axis=1)
-        ]
+        found = body.rows.take(suspects).codes.reshape(-1, len(header))
+        suspects = suspects[(found == header).all(axis=1)]
     if not len(suspects):
         return body
-    notes.append(f"skipped {plural(len(suspects), 'repeat')} of the header")
     keep = np.ones(len(body), np.bool_)
     keep[suspects] = False
     return body.keeping(keep)
@@ -238,15 +249,15 @@ def _is_footer(body: Grid, top: Top) -> bool:
     return body.frequencies[next(code for code in body.codes(last) if code != EMPTY)] == 1
 
 
-def check_widths(sheet: Sheet, top: Top) -> None:
+def check_widths(sheet: Sheet, top: Top, n_rows_before: int = 0) -> None:
     """A row with more cells than the header has had its columns shifted."""
     if sheet.grid is None or top.header is None:
         return
     too_wide = np.flatnonzero(sheet.grid.widths > len(top.header))
     if len(too_wide):
         raise BasketryError(
-            f"{plural(len(too_wide), 'row')} with more cells than the header's {len(top.header)}, "
-            f"first data row {too_wide[0] + 1:,}: {sheet.grid.line(too_wide[0])!r}. A label that "
+            f"data row {n_rows_before + too_wide[0] + 1:,} has more cells than the header's "
+            f"{len(top.header)}: {sheet.grid.line(too_wide[0])!r}. A label that "
             f"holds the separator needs quotes around it. If the separator is another, give "
             f"{option('separator')}."
         )

@@ -7,11 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry import arrays
-from basketry.engine.lists import Flags, Int32s, Lists, count_codes, recoded
+from basketry.engine.lists import Flags, Int32s, Lists, count_codes, numbered_by_first_use, recoded
 from basketry.errors import plural
 from basketry.io.columns import Baskets, Coded, encode, flags, matches
 from basketry.io.header import TOTAL
-from basketry.kernels.lists import number_by_first_use
+
+KEYS_AT_ONCE = 1 << 20
 
 
 def _combined(columns: list[Coded]) -> tuple[Int32s, int]:
@@ -27,23 +28,19 @@ def _combined(columns: list[Coded]) -> tuple[Int32s, int]:
 def group_by_key(items: Baskets | Coded, columns: list[Coded], notes: list[str]) -> Baskets:
     """One basket for each key, in order of first appearance. A row has one item, or a basket's."""
     keys, n_keys = _combined(columns)
-    numbers, sizes = np.full(n_keys, -1, np.int32), np.zeros(n_keys, np.int64)
-    n_baskets = number_by_first_use(keys, len(keys), numbers, sizes)
-    owners, sizes = recoded(keys, numbers), sizes[:n_baskets]
-    if len(columns) == 1:
-        used = np.flatnonzero(numbers >= 0).astype(np.int32)
-        parts = [Coded(np.empty(n_baskets, np.int32), columns[0].dictionary)]
-        parts[0].codes[numbers[used]] = used
-    else:
-        some_row = np.empty(n_baskets, np.int64)
-        some_row[owners] = np.arange(len(owners))
-        parts = [Coded(column.codes[some_row], column.dictionary) for column in columns]
-    values = [part.values() for part in parts]
+    numbers, used, sizes = numbered_by_first_use(keys, n_keys)
     if isinstance(items, Coded):
-        rows = Lists.grouped(owners, items.codes, sizes)
+        rows = Lists.grouped(keys, items.codes, sizes, numbers)
     else:
-        owners = np.repeat(owners, items.rows.lengths)
-        rows = Lists.grouped(owners, items.rows.codes, count_codes(owners, n_baskets))
+        owners = np.repeat(recoded(keys, numbers), items.rows.lengths)
+        rows = Lists.grouped(owners, items.rows.codes, count_codes(owners, len(used)))
+    if len(columns) == 1:
+        parts = [Coded(used, columns[0].dictionary)]
+    else:
+        some_row = np.empty(n_keys, np.int64)
+        some_row[keys] = np.arange(len(keys))
+        parts = [Coded(column.codes[some_row[used]], column.dictionary) for column in columns]
+    values = [part.values() for part in parts]
     ids = (
         values[0]
         if len(values) == 1
@@ -66,9 +63,10 @@ def rows_by_key(columns: list[Coded], notes: list[str]) -> Baskets:
 
 def _are_totals(keys: pa.Array) -> Flags:
     totals = np.zeros(len(keys), np.bool_)
-    if arrays.is_text(keys.type):
+    for start in range(0, len(keys) if arrays.is_text(keys.type) else 0, KEYS_AT_ONCE):
         # A plain search first: the regular expression takes ten times as long on a million keys.
-        suspects = np.flatnonzero(flags(pc.match_substring(pc.ascii_lower(keys), "total")))
+        lowered = pc.ascii_lower(keys[start : start + KEYS_AT_ONCE])
+        suspects = start + np.flatnonzero(flags(pc.match_substring(lowered, "total")))
         totals[suspects] = matches(keys.take(arrays.to_arrow(suspects)), TOTAL)
     return totals
 

@@ -6,11 +6,10 @@ import numpy as np
 
 from basketry import arrays
 from basketry.engine.lists import Lists
-from basketry.errors import BasketryError, option, plural
+from basketry.errors import BasketryError, option
 from basketry.io import inference
 from basketry.io.attributes import read_attributes
 from basketry.io.columns import Baskets, Coded, matches
-from basketry.io.conditions import Condition
 from basketry.io.header import SAMPLED_ROWS
 from basketry.io.inference import Roles
 from basketry.io.item_columns import from_delimited, from_lists, from_spread_columns
@@ -19,7 +18,6 @@ from basketry.io.one_hot import read_one_hot
 from basketry.io.options import Given
 from basketry.io.sheet import Sheet
 from basketry.io.times import read_times
-from basketry.labels import listed
 
 
 def assign_roles(sheet: Sheet, has_names: bool, given: Given, notes: list[str]) -> Roles | None:
@@ -78,15 +76,6 @@ def around_item(sheet: Sheet, keys: list[int], given: Given) -> Roles:
     return Roles(
         "long" if keys and not has_several and layout != "baskets" else "baskets", keys, items
     )
-
-
-def filter_rows(sheet: Sheet, given: Given, notes: list[str]) -> Sheet:
-    for condition in map(Condition, listed(given.get("where"))):
-        holds = condition.holds(sheet)
-        n_failing = sheet.n_rows - int(holds.sum())
-        notes.append(f"dropped {plural(n_failing, 'row')} not meeting {condition.text!r}")
-        sheet = sheet.keeping(holds) if n_failing else sheet
-    return sheet
 
 
 def read_layout(sheet: Sheet, roles: Roles, given: Given, notes: list[str]) -> Baskets:

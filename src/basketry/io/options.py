@@ -70,3 +70,8 @@ def named_columns(given: Given, *others: str) -> list[tuple[Any, str]]:
     """The columns that say where and when a row belongs, and others, each with its option."""
     keys = ("basket", "sequence", "time", *others)
     return [(name, key) for key in keys for name in listed(given.get(key))]
+
+
+def keys_rows(given: Given) -> bool:
+    """Whether rows are gathered by a key, into baskets or sequences."""
+    return bool(listed(given.get("basket")) or listed(given.get("sequence")))

@@ -16,15 +16,17 @@ from basketry.engine.lists import Lists
 from basketry.engine.thresholds import whole_number
 from basketry.errors import BasketryError, check_choice, option, options, plural
 from basketry.io import header, inference, layouts
+from basketry.io.batches import gather
 from basketry.io.cleaning import labelled, oddities
 from basketry.io.columns import Baskets
-from basketry.io.conditions import Condition
+from basketry.io.conditions import columns_in_use, filter_rows
 from basketry.io.frames import open_object
 from basketry.io.grid import Grid
-from basketry.io.options import LAYOUTS, MOST_BASKETS, Given, named_columns
-from basketry.io.sheet import Sheet, find_column
+from basketry.io.options import LAYOUTS, MOST_BASKETS, Given, keys_rows
+from basketry.io.sheet import Sheet
 from basketry.io.sources import Delimited, open_file
-from basketry.labels import Labels, listed
+from basketry.io.splitting import split_in_pieces, split_under_header
+from basketry.labels import Labels
 
 _FOR_ANY_INPUT = {"drop_items", "n_transactions", "layout"}
 _FOR_FILES = {"encoding", "sheet", "separator", "skip_rows", "header"}
@@ -71,13 +73,32 @@ def open_any(
     )
     if isinstance(source, Sheet):
         refuse_options(given, _FOR_FILES - ({"encoding"} if is_file else set()))
+    lacks_time = given.get("sequence") is not None and given.get("time") is None
+    if keys_rows(given) and given.get("item") is not None and not lacks_time:
+        if isinstance(source, Delimited) and not source.text.is_complete:
+            source = gather(split_in_pieces(source, given, notes), given, notes)
+        elif isinstance(source, Sheet) and source.batches is not None:
+            source = gather(source.batches(columns_in_use(source.names, given)), given, notes)
     return source, layout
 
 
 def _read(data: Any, given: Given) -> Reading:
+    """Each step replaces `baskets`, so that the arrays of the one before are freed."""
+    notes: list[str] = []
+    baskets, layout = _lay_out(data, given, notes)
+    baskets, labels = _clean(baskets, given, notes)
+    rows = _with_empty_baskets(baskets.rows, given.get("n_transactions"))
+    if layout == "baskets" and given.get("layout") is None:
+        _check_not_marks(baskets.rows, labels)
+    database = Database.build(rows, len(labels))
+    if n_empty := int(np.count_nonzero(database.rows.lengths[: len(baskets.rows)] == 0)):
+        notes.append(f"kept {plural(n_empty, 'basket')} with no items")
+    return Reading(database, labels, baskets.ids, layout, notes + oddities(labels), baskets.times)
+
+
+def _lay_out(data: Any, given: Given, notes: list[str]) -> tuple[Baskets, str]:
     if given.get("layout") is not None:
         check_choice("layout", given["layout"], LAYOUTS)
-    notes: list[str] = []
     source, layout = open_any(data, given, notes)
     is_file = isinstance(data, str | os.PathLike)
     if isinstance(source, Baskets):
@@ -85,14 +106,12 @@ def _read(data: Any, given: Given) -> Reading:
         refuse_options(given, set(given) - _FOR_ANY_INPUT - also)
         if given.get("layout") not in (None, layout):
             refuse_options(given, {"layout"})
-        baskets = source
-    elif isinstance(source, Sheet):
-        baskets, layout = _read_sheet(
-            source, dict(given) | {"layout": given.get("layout") or layout or None}, notes
+        return source, layout
+    if isinstance(source, Sheet):
+        return _read_sheet(
+            source, {**given, "layout": given.get("layout") or layout or None}, notes
         )
-    else:
-        baskets, layout = _read_grid(source, given, notes)
-    return _index(baskets, layout, given, notes)
+    return _read_grid(source, given, notes)
 
 
 def refuse_options(given: Given, names: set[str]) -> None:
@@ -105,38 +124,8 @@ def _read_sheet(sheet: Sheet, given: Given, notes: list[str]) -> tuple[Baskets, 
     roles = layouts.assign_roles(sheet, True, given, notes)
     if roles is None:
         raise inference.undecided(sheet, sheet.preview(), list(map(str, sheet.names)), True)
-    sheet = layouts.filter_rows(sheet, given, notes)
+    sheet = filter_rows(sheet, given, notes)
     return layouts.read_layout(sheet, roles, given, notes), roles.layout
-
-
-def _split(source: Delimited | Grid, given: Given) -> tuple[Grid, header.Top]:
-    """Split text into cells. Given an item column by name, read only the columns in use."""
-    skipped = given.get("skip_rows") or 0
-    if isinstance(source, Grid):
-        grid = source.window(skipped)
-    else:
-        text, separator = source.text, source.separator
-        if given.get("item") is not None:
-            top = header.top_by_names(text.grid(separator, head_only=True).window(skipped), given)
-            if top is not None and top.header is not None:
-                names = named_columns(given, "item")
-                names += [(Condition(each).column, "where") for each in listed(given.get("where"))]
-                wanted = {
-                    0,
-                    *(find_column(top.header, *name) for name in names),
-                }  # totals are named in the first
-                return text.grid(separator, wanted=wanted).window(skipped), top
-        grid = text.grid(separator).window(skipped)
-    return grid, header.top_by_names(grid, given) or header.find_top(grid, given)
-
-
-def split_under_header(
-    source: Delimited | Grid, given: Given, notes: list[str]
-) -> tuple[Grid, header.Top, Sheet]:
-    grid, top = _split(source, given)
-    if grid.n_blank_rows:
-        notes.append(f"skipped {plural(grid.n_blank_rows, 'empty row')}")
-    return grid, top, header.body_of(grid, top, given, notes)
 
 
 def _read_grid(source: Delimited | Grid, given: Given, notes: list[str]) -> tuple[Baskets, str]:
@@ -153,23 +142,17 @@ def _read_grid(source: Delimited | Grid, given: Given, notes: list[str]) -> tupl
         notes.append(f"took the row that starts {next(filter(None, top.header))!r} for a header")
     if roles.layout != "baskets" or given.get("item") is not None:
         header.check_widths(sheet, top)
-    sheet = layouts.filter_rows(sheet, given, notes)
+    sheet = filter_rows(sheet, given, notes)
     return layouts.read_layout(sheet, roles, given, notes), roles.layout
 
 
-def _index(baskets: Baskets, layout: str, given: Given, notes: list[str]) -> Reading:
+def _clean(baskets: Baskets, given: Given, notes: list[str]) -> tuple[Baskets, Labels]:
     rows, labels, emptied = labelled(baskets.rows, baskets.dictionary, given, notes)
     baskets = baskets._replace(rows=rows)
     if emptied is not None:
         notes[-1] += f", and {plural(int(emptied.sum()), 'basket')} left with nothing"
         baskets = baskets.keeping(~emptied)
-    rows = _with_empty_baskets(baskets.rows, given.get("n_transactions"))
-    if layout == "baskets" and given.get("layout") is None:
-        _check_not_marks(baskets.rows, labels)
-    database = Database.build(rows, len(labels))
-    if n_empty := int(np.count_nonzero(database.rows.lengths[: len(baskets.rows)] == 0)):
-        notes.append(f"kept {plural(n_empty, 'basket')} with no items")
-    return Reading(database, labels, baskets.ids, layout, notes + oddities(labels), baskets.times)
+    return baskets, labels
 
 
 def _with_empty_baskets(rows: Lists, n_transactions: int | None) -> Lists:

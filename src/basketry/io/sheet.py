@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -69,6 +69,10 @@ class Sheet:
     yes_or_no: Collection[int] = ()
     nominal: Collection[int] = ()
     """The columns that an ARFF header declares to be marks, and to be anything but numbers."""
+    batches: Callable[[list[int]], Iterator["Sheet"]] | None = None
+    """For a large file: the same rows a batch at a time, with only some columns."""
+    is_filtered: bool = False
+    """Whether the conditions of `where` have been applied."""
 
     @staticmethod
     def of_grid(grid: Grid, names: list[Any]) -> "Sheet":

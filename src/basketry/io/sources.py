@@ -1,17 +1,13 @@
 """Opening a file by its kind."""
 
 import json
-import os
 import re
-import sys
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from basketry import arrays
 from basketry.engine.lists import Lists
 from basketry.errors import BasketryError, option
 from basketry.io.arff import read_arff
@@ -22,11 +18,11 @@ from basketry.io.grid import Grid
 from basketry.io.item_columns import from_delimited
 from basketry.io.objects import baskets_from_iterables
 from basketry.io.options import Given, named_columns
+from basketry.io.parquet import open_parquet
 from basketry.io.sheet import Sheet, plain_name
+from basketry.io.streams import Stream, kind_of
 from basketry.io.text import Text
-from basketry.kernels.interning import SLACK
 
-COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd", ".bz2": "bz2"}
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 SAMPLED_LINES = 20
@@ -45,12 +41,6 @@ class Delimited:
     separator: str
 
 
-def kind_of(path: str) -> str:
-    """The file's extension, or the one before that of its compression."""
-    suffix = Path(path).suffix.lower()
-    return Path(Path(path).stem).suffix.lower() if suffix in COMPRESSIONS else suffix
-
-
 def open_file(
     path: str, given: Given, notes: list[str]
 ) -> tuple[Delimited | Grid | Sheet | Baskets, str]:
@@ -62,35 +52,15 @@ def open_file(
         )
     with reporting("read", path):
         if suffix in (".parquet", ".pq") or Path(path).is_dir():
-            return _open_parquet(path, given), ""
+            return open_parquet(path, given), ""
         if suffix in WORKBOOKS:
             return _open_workbook(path, given.get("sheet")), ""
-        text = read_text(path, given.get("encoding"))
+        text = Text(Stream(path, given.get("encoding")))
         if suffix in (".jsonl", ".ndjson", ".json") or _JSON_OBJECT.match(text.sample()):
             return _open_json_lines(text)
     if suffix == ".arff":
         return read_arff(text), "table"
     return _open_text(text, suffix, given, notes)
-
-
-def read_text(path: str, encoding: str | None) -> Text:
-    compression = COMPRESSIONS.get(Path(path).suffix.lower())
-    name = "standard input" if path == "-" else path
-    if path != "-" and not compression and not encoding and Path(path).is_file():
-        with open(path, "rb") as file:
-            padded = np.empty(os.fstat(file.fileno()).st_size + 1 + SLACK, np.uint8).data
-            return Text(padded, file.readinto(padded[: -1 - SLACK]), name)
-    data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-    if compression:
-        data = pa.CompressedInputStream(pa.BufferReader(data), compression).read()
-    if encoding:
-        try:
-            data = data.decode(encoding).encode()
-        except (LookupError, UnicodeError) as error:
-            raise BasketryError(
-                f"cannot read {name} with {option('encoding', encoding)}: {error}."
-            ) from None
-    return Text.of(data, name)
 
 
 def _open_text(
@@ -121,36 +91,6 @@ def _open_text(
         only_items = item_separator if not named_columns(given) and item_separator != "," else None
         separator = text.likeliest_separator(only_items) or (" " if by_spaces else ",")
     return Delimited(text, separator), ""
-
-
-def _open_parquet(path: str, given: Given) -> Sheet:
-    import pyarrow.parquet as pq
-
-    if Path(path).is_dir():
-        dataset = pq.ParquetDataset(path)
-        if not dataset.files:
-            raise BasketryError(f"the folder {path} holds no Parquet files.")
-        schema, n_rows = dataset.schema, sum(part.count_rows() for part in dataset.fragments)
-    else:
-        dataset = pq.ParquetFile(path)
-        schema, n_rows = dataset.schema_arrow, dataset.metadata.num_rows
-
-    @lru_cache(maxsize=4)
-    def values(index: int) -> pa.ChunkedArray:
-        with reporting("read", path):
-            return dataset.read([schema.names[index]]).column(0)
-
-    # pandas stores a frame's index as columns, but they hold no items.
-    keys = {plain_name(name) for name, _ in named_columns(given)}
-    stored = (schema.pandas_metadata or {}).get("index_columns", [])
-    index = [
-        at
-        for at, name in enumerate(schema.names)
-        if name in stored and plain_name(name) not in keys
-    ]
-    shown = [at for at in range(len(schema.names)) if at not in index]
-    ids = arrays.contiguous(values(index[0])) if len(index) == 1 else None
-    return Sheet([schema.names[at] for at in shown], n_rows, lambda at: values(shown[at]), ids=ids)
 
 
 def _open_workbook(path: str, name: str | None) -> Grid:
@@ -201,7 +141,7 @@ def _open_json_lines(text: Text) -> tuple[Sheet | Baskets, str]:
     def parse(schema: pa.Schema | None) -> pa.Table:
         return pyarrow.json.read_json(
             pa.BufferReader(pa.py_buffer(data)),
-            pyarrow.json.Given(block_size=JSON_BLOCK_BYTES),
+            pyarrow.json.ReadOptions(block_size=JSON_BLOCK_BYTES),
             pyarrow.json.ParseOptions(explicit_schema=schema),
         )
 

@@ -1,8 +1,9 @@
 """Delimited text as a grid of cells."""
 
 import re
+import sys
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -20,6 +21,7 @@ from basketry.io.columns import Coded, clean_text, joined
 from basketry.io.grid import Grid
 from basketry.io.interner import Interner, with_room
 from basketry.io.sheet import doubt
+from basketry.io.streams import Stream
 from basketry.kernels import tokenizer
 from basketry.kernels.interning import SLACK
 from basketry.kernels.tokenizer import Scan
@@ -28,6 +30,9 @@ SEPARATORS = "\t;|,"
 """Rarer ones first: where two are on equally many lines, the commoner is part of the labels."""
 STEADY_SHARE = 0.75
 SAMPLE_BYTES = 1 << 16
+MOST_BYTES_AT_ONCE = 288 << 20
+PIECE_BYTES = 32 << 20
+"""How a larger file of order lines goes on."""
 PART_BYTES = 1 << 17
 """A thread is worth starting for this much text."""
 CELLS_AT_ONCE = 1 << 16
@@ -36,24 +41,36 @@ _QUOTED = re.compile(rb'(?:(?<=[\t;|, \r\n])|^)"(?:[^"]|"")*"')
 
 
 class Text:
-    """UTF-8 bytes, with the line break and the slack after them that the tokenizer needs."""
+    """UTF-8 bytes, with the line break and the slack after them that the tokenizer needs.
 
-    def __init__(self, padded: bytearray | memoryview, size: int, name: str) -> None:
-        self.name, self.size = name, size
-        self._data = np.frombuffer(padded, np.uint8)
-        self._data[size:] = ord("\n")
-        self.start = 3 if bytes(padded[:3]) == "\ufeff".encode() else 0
+    Only the start of a large file is read, until it is asked for whole or in pieces.
+    """
+
+    def __init__(self, stream: Stream) -> None:
+        self.name, self._stream, self._data = stream.name, stream, np.empty(0, np.uint8)
+        self.size, self.is_complete, self._n_lines_before = 0, False, 0
+        self._read_up_to(MOST_BYTES_AT_ONCE)
+        self.start = 3 if self._data[:3].tobytes() == "\ufeff".encode() else 0
         if b"\0" in self.sample():
             raise self._not_utf8()
 
-    @staticmethod
-    def of(data: bytes, name: str) -> "Text":
-        return Text(bytearray(data) + bytes(1 + SLACK), len(data), name)
+    def _read_up_to(self, most: int = sys.maxsize) -> None:
+        while not self.is_complete and self.size < most:
+            stop = len(self._data) - 1 - SLACK
+            if stop <= self.size:
+                stop = min(most, max(2 * self.size, self._stream.likely_size + 1, PIECE_BYTES))
+                known, self._data = self._data[: self.size], np.empty(stop + 1 + SLACK, np.uint8)
+                self._data[: self.size] = known
+            n_bytes = self._stream.read_into(self._data[self.size : stop].data)
+            self.size, self.is_complete = self.size + n_bytes, n_bytes == 0
+        self._data = self._data[: self.size + 1 + SLACK]
+        self._data[self.size :] = ord("\n")
 
     def sample(self) -> bytes:
         return self._data[self.start : min(self.size, self.start + SAMPLE_BYTES)].tobytes()
 
     def contents(self) -> memoryview:
+        self._read_up_to()
         return self._data[self.start : self.size].data
 
     def skip(self, pattern: bytes) -> str:
@@ -104,11 +121,36 @@ class Text:
         head_only: bool = False,
     ) -> Grid:
         """Split the text, or only its first rows. Columns that are not `wanted` hold a stand-in."""
+        if not head_only:
+            self._read_up_to()
+        stop = min(self.size, self.start + SAMPLE_BYTES) if head_only else self.size
+        return self._grid_of(self._split(separator, quote, wanted, stop))
+
+    def pieces(self, separator: str, wanted: Collection[int] | None) -> Iterator[Grid]:
+        """The rows of `grid` in several grids, of which only the latest is held."""
+        while not self.is_complete:
+            # The end is held back, so that closing remarks come with some rows of data.
+            stop = max(self.start, self.size - SAMPLE_BYTES)
+            parts = self._split(separator, '"', wanted, stop)
+            end, is_open = parts[-1].scan.position, parts[-1].status == tokenizer.OPEN_QUOTE
+            if self.size - end > PIECE_BYTES if is_open else self.start < end < self.size:
+                grid, parts = replace(self._grid_of(parts), is_last=False), []
+                self._n_lines_before = self._lines_before(end)
+                self._data, self.start, self.size = self._data[end : self.size], 0, self.size - end
+                self._read_up_to(self.size + PIECE_BYTES)
+                yield grid
+            else:  # a row may run on past what has been read
+                self._read_up_to(self.size + PIECE_BYTES)
+        yield self.grid(separator, wanted=wanted)
+
+    def _split(
+        self, separator: str, quote: str, wanted: Collection[int] | None, stop: int
+    ) -> list["_Part"]:
+        """The rows that start before `stop`, up to any with a quote that is left open."""
         flags = np.ones(1, np.uint8)
         if wanted is not None:
             flags = np.isin(np.arange(max(wanted) + 2), list(wanted)).astype(np.uint8)
         reader = partial(_Part, self._data, self.size, separator, flags, ord(quote))
-        stop = min(self.size, self.start + SAMPLE_BYTES) if head_only else self.size
         edges = self._line_starts(stop)
         parts = [reader(*span) for span in pairwise(edges)]
         run_all([part.read for part in parts], stop - self.start)
@@ -118,7 +160,12 @@ class Text:
                 part = parts[index] = reader(parts[index - 1].scan.position, edges[index + 1])
                 run_all([part.read])
             if part.status == tokenizer.OPEN_QUOTE:
-                raise self._open_quote(part.scan.position)
+                return parts[: index + 1]
+        return parts
+
+    def _grid_of(self, parts: list["_Part"]) -> Grid:
+        if parts[-1].status == tokenizer.OPEN_QUOTE:
+            raise self._open_quote(parts[-1].scan.position)
         cells = self._joined(parts)
         lengths = np.concatenate([part.row_lengths for part in parts])
         n_blank = sum(part.scan.n_blank_rows for part in parts)
@@ -156,8 +203,12 @@ class Text:
             f"(Chinese) or {option('encoding', 'utf-16')}."
         )
 
+    def _lines_before(self, position: int) -> int:
+        ends = (int(np.count_nonzero(self._data[:position] == byte)) for byte in b"\n\r")
+        return self._n_lines_before + next(filter(None, ends), 0)
+
     def _open_quote(self, position: int) -> BasketryError:
-        line = 1 + len(_LINE_BREAK.findall(self._data.data, 0, position))
+        line = 1 + self._lines_before(position)
         start = self._data[position : position + 60].tobytes().splitlines()[0]
         return BasketryError(
             f"{self.name}, line {line:,}: a quote is opened and never properly closed, in "

@@ -60,13 +60,16 @@ def take_nth(starts: Int64s, codes: Int32s, n_lists: int, nth: int, out: Int32s)
 
 
 @kernel
-def number_by_first_use(keys: Int32s, n_keys: int, numbers: Int32s, sizes: Int64s) -> int:
+def number_by_first_use(
+    keys: Int32s, n_keys: int, numbers: Int32s, used: Int32s, sizes: Int32s
+) -> int:
     """Fill `numbers`, which start at -1, and count each one's uses. Returns how many there are."""
     n_numbers = 0
     for index in range(n_keys):
         number = numbers[keys[index]] + 0
         if number < 0:
             number = numbers[keys[index]] = n_numbers
+            used[number] = keys[index]
             n_numbers += 1
         sizes[number] += 1
     return n_numbers

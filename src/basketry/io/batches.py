@@ -1,0 +1,73 @@
+"""Order lines and events that are too many to read at once.
+
+Each batch is filtered, and the columns in use are coded against dictionaries that grow. What is
+left is a sheet of four bytes a row for each of those columns, which is then read like any other.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from basketry import arrays
+from basketry.engine.job import current_job
+from basketry.engine.lists import Int32s, numbered_by_first_use, recoded
+from basketry.engine.threads import run_all
+from basketry.io.columns import Coded, encode
+from basketry.io.conditions import filtered
+from basketry.io.interner import Interner
+from basketry.io.options import Given, named_columns
+from basketry.io.sheet import Sheet, find_column
+
+
+class _Column:
+    def __init__(self, index: int) -> None:
+        self._index, self._known, self._parts = index, Interner(), list[Int32s]()
+
+    def add(self, batch: Sheet) -> None:
+        values = batch.values(self._index)
+        if not isinstance(values, Coded) and not Interner.takes(values.type):
+            values = encode(values)
+        if isinstance(values, Coded):
+            numbers, used, _ = numbered_by_first_use(values.codes, len(values.dictionary))
+            known = self._known.encode(values.dictionary.take(arrays.to_arrow(used)))
+            self._parts.append(recoded(values.codes, np.append(known, 0)[numbers]))
+        else:
+            self._parts.append(self._known.encode(values))
+
+    def finish(self) -> Coded:
+        """Lets go of each part as it is copied, so the column is never held twice."""
+        dictionary, self._known = self._known.values(), Interner()
+        stop = sum(map(len, self._parts))
+        codes = np.empty(stop, np.int32)
+        while self._parts:
+            part = self._parts.pop()
+            codes[stop - len(part) : stop], stop = part, stop - len(part)
+        return Coded(codes, dictionary)
+
+
+def gather(batches: Iterator[Sheet], given: Given, notes: list[str]) -> Sheet:
+    """There is at least one batch."""
+    job, upcoming = current_job(), filtered(batches, given, notes)
+    waiting = [next(upcoming)]
+    names, n_rows = waiting[0].names, 0
+    used = {find_column(names, *named) for named in named_columns(given, "item")}
+    columns = {index: _Column(index) for index in used}
+
+    def fetch() -> None:
+        with job.within(math.inf).running():  # only the calling thread shows progress
+            if (batch := next(upcoming, None)) is not None:
+                waiting.append(batch)
+
+    while waiting:
+        n_rows += waiting[0].n_rows
+        steps = [partial(column.add, waiting[0]) for column in columns.values()]
+        waiting.clear()
+        run_all([fetch, *steps])
+        job.tick(0)
+    del steps
+    pa.default_memory_pool().release_unused()
+    coded = {index: column.finish() for index, column in columns.items()}
+    return Sheet(names, n_rows, coded.__getitem__, is_filtered=True)
