@@ -16,6 +16,7 @@ from benchmarks import (
     report,
     rules,
     sequences,
+    spark,
     summary,
 )
 
@@ -33,6 +34,8 @@ SUITES = {
     "rules": rules.finding,
     "using-rules": rules.using,
     "sequences": sequences.from_file,
+    "spark": spark.against_mllib,
+    "shards": spark.shard_sizes,
     "report": report.large,
     "classic": classic.by_name,
     "paper": classic.paper,

@@ -6,7 +6,7 @@ from functools import partial
 
 import basketry as bk
 from basketry.engine import search
-from basketry.engine.classic.mep import mep
+from basketry.engine.classic.mep import mep_in
 from basketry.engine.job import Job
 from basketry.engine.query import Query
 from benchmarks.harness import (
@@ -70,7 +70,7 @@ def _step(name, percent, step):
     steps = {
         "border": lambda: find_border().counts,
         "fmep": fmep,
-        "mep": lambda: mep(database, min_count, border)[1],
+        "mep": lambda: mep_in(database, min_count, border)[1],
     }
 
     def run():

@@ -68,5 +68,5 @@ def test_mistakes(monkeypatch):
     with pytest.raises(bk.BasketryError, match="items, sizes, pairs"):
         bk.Transactions([[1]]).plot("pie")
     monkeypatch.setitem(sys.modules, "altair", None)
-    with pytest.raises(bk.BasketryError, match="pip install altair"):
+    with pytest.raises(bk.BasketryError, match=r'pip install ".\[plot\]"'):
         bk.Transactions([[1]]).plot()

@@ -8,13 +8,13 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from basketry.catalogue import Catalogue
 from basketry.engine.lists import Int64s
 from basketry.engine.query import ANY_LENGTH, Constraints
 from basketry.engine.thresholds import exact_number, whole_number
 from basketry.errors import BasketryError, option
 from basketry.io.item_tables import rows_by_item
 from basketry.labels import Selection
-from basketry.transactions import Transactions
 
 LARGEST_SUM = 1 << 62
 
@@ -45,21 +45,19 @@ def length_range(given: Mapping[str, Any], noun: str = "length") -> tuple[int, i
     return least, min(most, ANY_LENGTH)
 
 
-def constraints_from(
-    given: Mapping[str, Any], baskets: Transactions, min_count: int
-) -> Constraints:
-    required = baskets.items_of(given.get("all_of"), "all_of")
-    excluded = baskets.items_of(given.get("none_of"), "none_of")
+def constraints_from(given: Mapping[str, Any], items: Catalogue, min_count: int) -> Constraints:
+    required = items.items_of(given.get("all_of"), "all_of")
+    excluded = items.items_of(given.get("none_of"), "none_of")
     if set(required) & set(excluded):
         raise BasketryError(f"{option('all_of')} and {option('none_of')} name the same item.")
-    usable = baskets.database.counts >= min_count
+    usable = items.counts >= min_count
     usable[excluded] = False
-    budgets = _budgets(given, baskets, np.flatnonzero(usable))
+    budgets = _budgets(given, items, np.flatnonzero(usable))
     return Constraints(*length_range(given), required, excluded, budgets)
 
 
 def _budgets(
-    given: Mapping[str, Any], baskets: Transactions, usable: Int64s
+    given: Mapping[str, Any], items: Catalogue, usable: Int64s
 ) -> list[tuple[Int64s, int]]:
     """Write each bound as "the costs add up to at most this", in exact integers.
 
@@ -74,8 +72,8 @@ def _budgets(
         )
     if not names:
         return []
-    table, codes = _values_by_label(given["values"], baskets), baskets.database.codes[usable]
-    labels = [baskets.labels.objects[code] for code in codes]
+    table, codes = _values_by_label(given["values"], items), items.codes[usable]
+    labels = [items.labels.objects[code] for code in codes]
     values = [_number(f"the entry of {option('values')} for {x!r}", table.get(x)) for x in labels]
     budgets = []
     for name in names:
@@ -83,19 +81,19 @@ def _budgets(
         offset, total = (bound, Fraction(0)) if name.endswith("mean") else (Fraction(0), bound)
         terms = [sign * (value - offset) for value in values]
         scale = _common_scale([*terms, total])
-        costs = np.zeros(len(baskets.labels), np.int64)
+        costs = np.zeros(len(items.labels), np.int64)
         costs[usable] = [round(term * scale) for term in terms]
         budgets.append((costs, round(sign * total * scale)))
     return budgets
 
 
-def _values_by_label(values: Any, baskets: Transactions) -> dict[Any, Any]:
+def _values_by_label(values: Any, items: Catalogue) -> dict[Any, Any]:
     if not isinstance(values, str | os.PathLike):
         return dict(values)
     rows = rows_by_item(values)
     if any(len(rest) > 1 for rest in rows.values()):
         raise BasketryError(f"{os.fspath(values)} must have just two columns: item and value.")
-    return {label: rows[str(label)][0] for label in baskets.labels.objects if rows.get(str(label))}
+    return {label: rows[str(label)][0] for label in items.labels.objects if rows.get(str(label))}
 
 
 def _number(what: str, value: Any) -> Fraction:

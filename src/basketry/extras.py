@@ -6,10 +6,15 @@ from typing import Any
 from basketry.errors import BasketryError
 
 
-def import_extra(module: str, package: str) -> Any:
+class MissingExtraError(BasketryError, ImportError):
+    pass
+
+
+def import_extra(module: str, extra: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
-        raise BasketryError(
-            f"this needs {package}. Install it with: pip install {package}"
+        raise MissingExtraError(
+            f"this needs {module.partition('.')[0]}. In a clone of basketry, install it with: "
+            f'pip install ".[{extra}]"'
         ) from error

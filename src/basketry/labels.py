@@ -100,6 +100,9 @@ class Labels:
                 f"the labels do not match in type: {self.objects[0]!r} on one side and "
                 f"{other.objects[0]!r} on the other."
             )
+        if self.values.type == other.values.type:
+            found = pc.index_in(self.values, other.values)
+            return np.where(arrays.to_numpy(found.is_valid()), arrays.to_numpy(found), np.int32(-1))
         return np.array([other._codes.get(label, -1) for label in self.objects], np.int32)
 
     def spell(self, lists: Lists, *, dictionary: bool = False) -> pa.Array:

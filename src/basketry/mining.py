@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
+from basketry.catalogue import Catalogue, why_empty
 from basketry.constraints import ConstraintOptions, constraints_from
-from basketry.display import percent
 from basketry.engine import recount, search
 from basketry.engine.advice import advising
 from basketry.engine.chunks import Found, merge
+from basketry.engine.database import Database
 from basketry.engine.job import MAX_PATTERNS, RunOptions, start_job
-from basketry.engine.lists import Int64s
 from basketry.engine.query import Query
 from basketry.engine.search import FAMILIES
 from basketry.engine.thresholds import Share, minimum_count
@@ -27,7 +27,9 @@ class MiningOptions(ConstraintOptions, RunOptions, total=False):
     """apriori, eclat or fpgrowth, for frequent sets. By default the engine chooses."""
 
 
-def _query(baskets: Transactions, kind: str, min_count: int, given: Mapping[str, Any]) -> Query:
+def query_from(
+    given: Mapping[str, Any], database: Database, items: Catalogue, kind: str, min_count: int
+) -> Query:
     check_choice("kind", kind, FAMILIES)
     algorithm = given.get("algorithm")
     if algorithm is not None:
@@ -37,44 +39,34 @@ def _query(baskets: Transactions, kind: str, min_count: int, given: Mapping[str,
                 f"{option('algorithm', algorithm)} finds only frequent sets, "
                 f"so it does not support {option('kind', kind)}."
             )
-    constraints = constraints_from(given, baskets, min_count)
-    return Query(baskets.database, kind, min_count, constraints, algorithm)
+    return Query(database, kind, min_count, constraints_from(given, items, min_count), algorithm)
 
 
-def why_empty(item_counts: Int64s, n_rows: int, min_count: int) -> str:
-    best = int(item_counts.max(initial=0))
-    if best == 0:
-        return "there are no items in the data."
-    if best >= min_count:
-        return "some items are frequent, but nothing meets the other conditions."
-    return (
-        f"no item reaches the minimum count of {min_count:,}: the best support is "
-        f"{best:,}/{n_rows:,} ({percent(best / n_rows)})."
-    )
+def _query(baskets: Transactions, kind: str, min_count: int, given: Mapping[str, Any]) -> Query:
+    return query_from(given, baskets.database, baskets.catalogue, kind, min_count)
 
 
-def itemsets_from(found: Found, baskets: Transactions, query: Query) -> Itemsets:
+def itemsets_from(
+    found: Found, items: Catalogue, query: Query, disjunctive: bool = False
+) -> Itemsets:
     origin = {"kind": query.kind, "min_count": query.min_count}
     stored: dict[str, Any] = {"items": found.lists, "count": found.counts}
-    notes = (
-        ()
-        if len(found.counts)
-        else (why_empty(baskets.database.counts, len(baskets), query.min_count),)
-    )
-    return Itemsets(stored, baskets.labels, len(baskets), origin, notes)
+    notes = () if len(found.counts) else (why_empty(items.counts, items.n_rows, query.min_count),)
+    sets = Itemsets(stored, items.labels, items.n_rows, origin, notes)
+    return _with_disjunctive(sets, query.database) if disjunctive else sets
 
 
-def _with_disjunctive(sets: Itemsets, baskets: Transactions) -> Itemsets:
-    database = baskets.database
+def _with_disjunctive(sets: Itemsets, database: Database) -> Itemsets:
     counts = recount.count_any(database, sets.lists("items"), database.items_by_code)
     return replace(sets, stored=sets.stored | {"disjunctive_count": counts})
 
 
-def _batches(baskets: Transactions, query: Query) -> Iterator[Itemsets]:
+def batches_of(query: Query, items: Catalogue, disjunctive: bool = False) -> Iterator[Itemsets]:
+    """There is at least one."""
     batches = search.stream(query)
-    yield itemsets_from(next(batches, None) or merge([]), baskets, query)
+    yield itemsets_from(next(batches, None) or merge([]), items, query, disjunctive)
     for found in batches:
-        yield itemsets_from(found, baskets, query)
+        yield itemsets_from(found, items, query, disjunctive)
 
 
 def mine_itemsets(
@@ -109,10 +101,12 @@ def mine_itemsets(
         query = _query(baskets, kind, threshold, options)
         with advising(query):
             if top is None:
-                sets = itemsets_from(search.collect(query), baskets, query)
+                sets = itemsets_from(search.collect(query), baskets.catalogue, query)
             else:
-                sets = best_of(query, top, partial(_batches, baskets))
-        return _with_disjunctive(sets, baskets) if disjunctive or kind == "essential" else sets
+                sets = best_of(query, top, partial(batches_of, items=baskets.catalogue))
+        return (
+            _with_disjunctive(sets, query.database) if disjunctive or kind == "essential" else sets
+        )
 
 
 def iter_itemsets(
@@ -136,10 +130,7 @@ def iter_itemsets(
 
     def batches() -> Iterator[Itemsets]:
         with advising(query):
-            for sets in _batches(baskets, query):
-                yield (
-                    _with_disjunctive(sets, baskets) if disjunctive or kind == "essential" else sets
-                )
+            yield from batches_of(query, baskets.catalogue, disjunctive or kind == "essential")
 
     return job.streaming(batches())
 

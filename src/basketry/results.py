@@ -175,6 +175,10 @@ class Result(ABC):
         for start, stop in spans(np.asarray(sizes), entries) or [(0, 0)]:
             yield self[start:stop]
 
+    def alone(self) -> Self:
+        """The same rows, with no tie to the result that they were cut from."""
+        return self
+
     def _as_arrow(self, values: Column, dictionary: bool = False) -> pa.Array:
         if isinstance(values, Lists):
             return self.labels.spell(values, dictionary=dictionary)

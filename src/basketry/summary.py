@@ -7,17 +7,18 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
-import numpy as np
 import pyarrow as pa
 
+from basketry.catalogue import Catalogue, why_empty
 from basketry.charts import views
 from basketry.display import percent
 from basketry.engine import search
 from basketry.engine.advice import advising
-from basketry.engine.classic.mep import mep
+from basketry.engine.chunks import Found
+from basketry.engine.classic.mep import mep_in
 from basketry.engine.database import Database
 from basketry.engine.derive import Deriver
-from basketry.engine.job import MAX_PATTERNS, Job, RunOptions
+from basketry.engine.job import MAX_PATTERNS, Job, RunOptions, current_job
 from basketry.engine.lists import Int32s, Lists
 from basketry.engine.memory import out_of_memory
 from basketry.engine.query import ANY_LENGTH, Query
@@ -35,7 +36,6 @@ from basketry.io import summary_file
 from basketry.io.summary_file import Contents
 from basketry.itemsets import Itemsets
 from basketry.labels import Labels, Selection
-from basketry.mining import why_empty
 from basketry.transactions import as_transactions
 
 if TYPE_CHECKING:
@@ -212,11 +212,12 @@ class Summary:
         )
 
     @cached_property
-    def _items_by_code(self) -> Int32s:
-        return np.argsort(self.contents.codes).astype(np.int32)
+    def catalogue(self) -> Catalogue:
+        contents = self.contents
+        return Catalogue(self.labels, contents.codes, contents.item_counts, self.n_transactions)
 
     def _items(self, selection: Selection, name: str) -> frozenset[int]:
-        return frozenset(self._items_by_code[self.labels.codes_of(selection, name)].tolist())
+        return frozenset(self.catalogue.items_of(selection, name))
 
     @contextlib.contextmanager
     def _advising(self) -> Iterator[None]:
@@ -267,7 +268,7 @@ def summarize(
         max_patterns: Raise `TooManyPatternsError` past this many stored sets. None lifts the limit.
         **run: `threads`, `time_limit` (seconds) and `progress`.
     """
-    with Job.start(max_patterns, **run).running() as job:
+    with Job.start(max_patterns, **run).running():
         check_choice("algorithm", algorithm or "fmep", ["fmep", "mep"])
         baskets = as_transactions(data)
         database, threshold = baskets.database, minimum_count(len(baskets), min_support, min_count)
@@ -275,28 +276,30 @@ def summarize(
         with advising(query, can_reshape=False):
             if algorithm == "mep":
                 border = search.collect(replace(query, kind="maximal"))
-                tree, disjunctive = mep(database, threshold, border.lists)
+                tree, disjunctive = mep_in(database, threshold, border.lists)
                 counts = tree.to_conjunctive(disjunctive, len(baskets))
             else:
                 tree, counts = search.collect_tree(query)
                 border = search.collect(replace(query, kind="maximal"))
-            if (
-                job.max_patterns is not None
-                and len(tree) - 1 + len(border.counts) > job.max_patterns
-            ):
-                raise too_many(job.max_patterns)
-        contents = Contents(
-            n_transactions=len(baskets),
-            min_count=threshold,
-            labels=baskets.labels,
-            codes=database.codes,
-            item_counts=database.counts,
-            tree=tree,
-            counts=counts,
-            border=border.lists,
-            border_counts=border.counts,
-        )
-        return Summary(
-            contents,
-            () if len(tree) > 1 else (why_empty(database.counts, len(baskets), threshold),),
-        )
+            return summary_of(baskets.catalogue, threshold, tree, counts, border)
+
+
+def summary_of(
+    items: Catalogue, min_count: int, tree: SetTree, counts: Int32s, border: Found
+) -> Summary:
+    limit = current_job().max_patterns
+    if limit is not None and len(tree) - 1 + len(border.counts) > limit:
+        raise too_many(limit)
+    contents = Contents(
+        n_transactions=items.n_rows,
+        min_count=min_count,
+        labels=items.labels,
+        codes=items.codes,
+        item_counts=items.counts,
+        tree=tree,
+        counts=counts,
+        border=border.lists,
+        border_counts=border.counts,
+    )
+    notes = () if len(tree) > 1 else (why_empty(items.counts, items.n_rows, min_count),)
+    return Summary(contents, notes)

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
 
 from basketry import arrays
+from basketry.catalogue import Catalogue
 from basketry.charts import views
 from basketry.clocks import Times
 from basketry.engine.database import Database
@@ -128,10 +130,9 @@ class Transactions:
         """An Altair chart: the `top` commonest `items`, their `pairs`, or the baskets' `sizes`."""
         return views.plot(self, views.BASKET_VIEWS, kind, top)
 
-    def items_of(self, selection: Selection, name: str) -> list[int]:
-        """The engine's numbers for the labels that the option `name` lists."""
-        codes = self.labels.codes_of(selection, name)
-        return self.database.items_by_code[codes].tolist() if codes else []
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return Catalogue(self.labels, self.database.codes, self.database.counts, len(self))
 
     def items_for(self, labels: Labels) -> Int32s:
         """The engine's number for each of some other labels, or -1 for one that is unknown here."""
@@ -142,9 +143,9 @@ class Transactions:
     ) -> Flags:
         """For each basket, whether `count` counts it."""
         return self.database.matching(
-            self.items_of(all_of, "all_of"),
-            self.items_of(any_of, "any_of"),
-            self.items_of(none_of, "none_of"),
+            self.catalogue.items_of(all_of, "all_of"),
+            self.catalogue.items_of(any_of, "any_of"),
+            self.catalogue.items_of(none_of, "none_of"),
         )
 
 

@@ -37,7 +37,7 @@ def plot(source: Any, views: Mapping[str, View], kind: str, top: int | None) -> 
     check_choice("kind", kind, views)
     if top is not None:
         top = whole_number("top", top, least=1, most=MOST_DRAWN.get(kind, MOST_LINES))
-    altair = import_extra("altair", "altair")
+    altair = import_extra("altair", "plot")
     spec, title = views[kind](source, top or USUAL_TOP.get(kind, USUAL_LINES))
     # Altair would check and wrap every row, so the rows join afterwards.
     chart = altair.LayerChart.from_dict(spec | {"datasets": {}, "title": title})

@@ -11,7 +11,6 @@ from basketry.engine.top import count_up_to
 from basketry.errors import TimeLimitError, TooManyPatternsError, option, plural
 
 COMFORTABLE = 1_000_000
-SECONDS_TO_LOOK = 1.0
 
 
 @contextlib.contextmanager
@@ -36,7 +35,7 @@ def _higher_threshold(query: Searchable) -> str:
     job = current_job()
     cap = min(COMFORTABLE, COMFORTABLE if job.max_patterns is None else job.max_patterns)
     best = query.highest_count
-    with contextlib.suppress(TimeLimitError), job.within(SECONDS_TO_LOOK).running():
+    with contextlib.suppress(TimeLimitError), job.within(query.seconds_for_advice).running():
         threshold = query.min_count
         while threshold < best:
             threshold = min(math.ceil(1.5 * threshold), (threshold + best + 1) // 2)

@@ -94,6 +94,12 @@ class Database:
         database._fill_rows()
         return database
 
+    @staticmethod
+    def of_items(rows: Lists, codes: Int32s) -> "Database":
+        """Index a part of some data, under the ranks that its items have in the whole."""
+        built = Database.build(rows, len(codes), np.arange(len(codes), dtype=np.int32))
+        return Database(built.rows, built.holders, codes)
+
     def _fill_rows(self) -> None:
         matrix, n_items = self.matrix(), len(self.codes)
         next_free = self.rows.starts.copy()
@@ -158,9 +164,7 @@ class Database:
             rows = rows.take(np.flatnonzero(self.matching(required, [], [])))
         wanted = np.ones(len(self.codes), np.bool_)
         wanted[required + excluded] = False
-        ranks = np.arange(len(self.codes), dtype=np.int32)
-        narrowed = Database.build(rows.keeping(wanted), len(ranks), ranks)
-        return Database(narrowed.rows, narrowed.holders, self.codes)
+        return Database.of_items(rows.keeping(wanted), self.codes)
 
     def worth_a_column(self, n_items: int) -> Flags:
         """Which of the first items should have a column when cells are searched."""

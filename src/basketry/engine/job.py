@@ -74,13 +74,16 @@ class Job:
             return self
         return replace(self, max_patterns=max(self.max_patterns, MAX_PATTERNS))
 
-    def tick(self, done: float, n_found: int | None = None) -> None:
-        """Called while waiting for workers, with the share of the current step that is done."""
+    def check_time(self) -> None:
         if time.monotonic() > self.deadline:
             raise TimeLimitError(
                 f"not finished within the {option('time_limit')} of {self.time_limit:g} seconds. "
                 f"Raise the limit or the threshold."
             )
+
+    def tick(self, done: float, n_found: int | None = None) -> None:
+        """Called while waiting for workers, with the share of the current step that is done."""
+        self.check_time()
         if self.display:
             self.display.show(done, n_found)
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from basketry.engine.threads import run_all
 from basketry.kernels import lists as kernels
+from basketry.kernels.path import narrowest_type
 
 Int32s = NDArray[np.int32]
 Int64s = NDArray[np.int64]
@@ -85,6 +86,10 @@ class Lists:
         return Lists(starts_from(lengths), np.ascontiguousarray(codes, np.int32))
 
     @classmethod
+    def empty(cls) -> Self:
+        return cls(np.zeros(1, np.int64), np.zeros(0, np.uint8))
+
+    @classmethod
     def joined(cls, parts: Sequence["Lists"]) -> Self:
         lengths = np.concatenate([part.lengths for part in parts])
         return cls(starts_from(lengths), np.concatenate([part.packed for part in parts]))
@@ -119,6 +124,9 @@ class Lists:
     @property
     def lengths(self) -> Int64s:
         return np.diff(self.starts)
+
+    def narrowed(self) -> "Lists":
+        return Lists(self.starts, self.packed.astype(narrowest_type(self.codes)))
 
     def window(self, start: int, stop: int) -> Self:
         """A range of the lists that shares their codes."""

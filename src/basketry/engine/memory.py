@@ -51,6 +51,10 @@ def out_of_memory() -> TooManyPatternsError:
     return TooManyPatternsError("the result does not fit in the memory that is available.")
 
 
+def has_memory_for(n_bytes: int) -> bool:
+    return n_bytes <= ALWAYS_AVAILABLE or n_bytes + RESERVE <= available_memory()
+
+
 def require_memory(n_bytes: int) -> None:
-    if n_bytes > ALWAYS_AVAILABLE and n_bytes + RESERVE > available_memory():
+    if not has_memory_for(n_bytes):
         raise out_of_memory()

@@ -10,6 +10,7 @@ from basketry.engine.lists import Int32s, Int64s
 from basketry.errors import plural
 
 ANY_LENGTH = 1 << 40
+EVERY_ITEM = range(1 << 31)
 MOST_BLAMED = 5
 
 
@@ -17,6 +18,7 @@ class Searchable(Protocol):
     """What choosing a threshold needs of a query, whether for itemsets or for sequences."""
 
     noun: ClassVar[str]
+    seconds_for_advice: ClassVar[float]
 
     @property
     def kind(self) -> str: ...
@@ -54,17 +56,20 @@ class Constraints:
 @dataclass(frozen=True)
 class Query:
     noun: ClassVar[str] = "set"
+    seconds_for_advice: ClassVar[float] = 1.0
 
     database: Database
     kind: str
     min_count: int
     constraints: Constraints = field(default_factory=Constraints)
     algorithm: str | None = None
+    shard: range = EVERY_ITEM
+    """Find only the sets whose rarest item, other than the required ones, is among these."""
 
-    def at(self, min_count: int) -> "Query":
+    def at(self, min_count: int) -> Self:
         return replace(self, min_count=min_count)
 
-    def up_to_length(self, max_length: int) -> "Query":
+    def up_to_length(self, max_length: int) -> Self:
         return replace(self, constraints=replace(self.constraints, max_length=max_length))
 
     @property

@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from basketry.engine.chunks import Chunk, Found, merge, merge_records
+from basketry.engine.chunks import Chunk, Found, Records, merge, merge_records
 from basketry.engine.job import current_job
 from basketry.engine.lists import Int32s
 from basketry.engine.memory import available_memory, out_of_memory
@@ -54,6 +54,9 @@ def _team(query: Query, mode: int, limit: int | None) -> Team:
         reporter = Reporter(
             **fields,
             length=len(limits.required),
+            first_root=query.shard.start,
+            stop_root=query.shard.stop,
+            reports_required=max(limits.required, default=-1) in query.shard,
             output=output,
             mode=mode,
             optional=np.empty(n_items, np.int32),
@@ -119,7 +122,11 @@ def collect(query: Query) -> Found:
 
 def collect_tree(query: Query) -> tuple[SetTree, Int32s]:
     """The sets and their counts. The family must be closed under subsets."""
-    return SetTree.of(merge_records(_collect(query, TREE)), query.database)
+    return SetTree.of(collect_for_tree(query), query.database.n_rows)
+
+
+def collect_for_tree(query: Query) -> Records:
+    return merge_records(_collect(query, TREE))
 
 
 def _collect(query: Query, mode: int) -> list[Chunk]:

@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 
 from basketry.engine.chunks import Records
-from basketry.engine.database import Database
 from basketry.engine.lists import PADDING, Int32s, Lists, count_codes, starts_from
 from basketry.engine.memory import require_memory
 from basketry.engine.team import too_many
@@ -28,16 +27,16 @@ class SetTree:
     first_child: Int32s
 
     @staticmethod
-    def of(found: Records, database: Database) -> tuple["SetTree", Int32s]:
+    def of(found: Records, n_rows: int) -> tuple["SetTree", Int32s]:
         """From each set's length, count and newest item, in depth-first order."""
         n_sets = len(found.counts)
         if n_sets > MOST_NODES:
             raise too_many(MOST_NODES)
-        sizes = count_codes(found.lengths, len(database.codes) + 2)
+        sizes = count_codes(found.lengths, int(found.lengths.max(initial=0)) + 2)
         sizes[0] = 1
         tree = SetTree(np.zeros(n_sets + 1, np.int32), np.empty(n_sets + 2, np.int32))
         counts = np.empty(n_sets + 1, np.int32)
-        counts[0], tree.first_child[0], tree.first_child[-1] = database.n_rows, 1, n_sets + 1
+        counts[0], tree.first_child[0], tree.first_child[-1] = n_rows, 1, n_sets + 1
         sets = (found.lengths, found.items, found.counts, n_sets)
         next_free = starts_from(sizes)
         run_all(

@@ -37,7 +37,7 @@ def labelled(
         notes.append(f"dropped {names} {plural(int(n_dropped.sum()), 'time')}")
         rows = rows.through(np.where(others, np.cumsum(others) - 1, others.sum()))
         labels = Labels(labels.values.filter(arrays.to_arrow(others[:-1])))
-    _check_limits(len(rows), labels)
+    check_limits(len(rows), labels)
     return rows, labels, emptied
 
 
@@ -51,7 +51,7 @@ def oddities(labels: Labels) -> list[str]:
     return notes
 
 
-def _check_limits(n_baskets: int, labels: Labels) -> None:
+def check_limits(n_baskets: int, labels: Labels) -> None:
     for count, limit, noun in [
         (n_baskets, MOST_BASKETS, "baskets"),
         (len(labels), MOST_ITEMS, "distinct items"),

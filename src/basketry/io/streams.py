@@ -36,7 +36,8 @@ class Stream:
                 self._source = pa.CompressedInputStream(self._source, compression)
             if encoding:
                 "a".encode(encoding)  # refuses codecs that are not for text
-                self._source = pa.transcoding_input_stream(self._source, encoding, "utf-8")
+                raw = self._source if compression else pa.PythonFile(self._source, "r")
+                self._source = pa.transcoding_input_stream(raw, encoding, "utf-8")
 
     def read_into(self, room: memoryview) -> int:
         """The number of bytes read, which is 0 only at the end."""

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from basketry.catalogue import Catalogue
 from basketry.constraints import length_range
 from basketry.engine import search
 from basketry.engine.database import Database
 from basketry.engine.job import current_job
-from basketry.engine.lists import Flags, Int32s, Int64s, Lists
+from basketry.engine.lists import Flags, Int32s, Lists
 from basketry.engine.query import ANY_LENGTH, Constraints, Query
 from basketry.engine.team import Team
 from basketry.engine.thresholds import fraction_fields, whole_number
@@ -24,26 +25,8 @@ from basketry.kernels.output import Output
 from basketry.kernels.path import Path, narrowest_type, path_fields
 from basketry.kernels.rules.candidate import ANTECEDENT, CONSEQUENT, EXTENDED_RECORDS, PLAIN_RECORDS
 from basketry.kernels.rules.generate import Splitter, generate_rules
-from basketry.labels import Labels, listed
 from basketry.rules.significance import Side
 from basketry.summary import Summary
-
-
-@dataclass(frozen=True)
-class Items:
-    """The items that rules are made of, whether they come from baskets or from a summary."""
-
-    labels: Labels
-    codes: Int32s
-    counts: Int64s
-    n_rows: int
-    has_categories: bool = False
-    """If so, every label has become text."""
-
-    def named(self, given: Mapping[str, Any], name: str) -> list[int]:
-        labels = listed(given.get(name))
-        codes = self.labels.codes_of(map(str, labels) if self.has_categories else labels, name)
-        return np.flatnonzero(np.isin(self.codes, codes)).tolist() if codes else []
 
 
 @dataclass(frozen=True)
@@ -104,22 +87,25 @@ class Shape:
 
 def shape_from(
     given: Mapping[str, Any],
-    items: Items,
+    items: Catalogue,
     min_count: int,
     min_confidence: Fraction,
     min_lift: Fraction,
 ) -> Shape:
+    def named(name: str) -> list[int]:
+        return items.items_of(given.get(name), name)
+
     roles = np.full(len(items.codes), ANTECEDENT | CONSEQUENT, np.uint8)
-    roles[items.named(given, "none_of")] = 0
-    roles[items.named(given, "antecedent_none_of")] &= CONSEQUENT
-    roles[items.named(given, "consequent_none_of")] &= ANTECEDENT
-    targets, required = items.named(given, "target"), {}
+    roles[named("none_of")] = 0
+    roles[named("antecedent_none_of")] &= CONSEQUENT
+    roles[named("consequent_none_of")] &= ANTECEDENT
+    targets, required = named("target"), {}
     for name, role in [
         ("antecedent_all_of", ANTECEDENT),
         ("consequent_all_of", CONSEQUENT),
         ("target", CONSEQUENT),
     ]:
-        for item in items.named(given, name):
+        for item in named(name):
             roles[item] &= role
             if not roles[item]:
                 label = items.labels.objects[items.codes[item]]
@@ -173,7 +159,7 @@ class Material:
     """Without it, the tree holds every subset of the sets."""
 
 
-def _all_of_tree(tree: SetTree, counts: Int32s, n_items: int) -> Material:
+def all_of_tree(tree: SetTree, counts: Int32s, n_items: int) -> Material:
     return Material(tree.sets(np.arange(n_items, dtype=np.int32)), counts[1:], tree, counts)
 
 
@@ -181,7 +167,7 @@ def material_from_data(query: Query, shape: Shape) -> Material:
     database = query.database
     with current_job().on_the_way().running():
         if query.kind == "frequent" and not shape.required and not shape.is_extended:
-            return _all_of_tree(*search.collect_tree(query), len(database.codes))
+            return all_of_tree(*search.collect_tree(query), len(database.codes))
         found = search.collect(query)
         material = Material(
             found.lists.through(database.items_by_code), found.counts, database=database
@@ -201,7 +187,7 @@ def material_from_summary(summary: Summary, kind: str, shape: Shape) -> Material
     limits, codes = shape.set_constraints(None), summary.contents.codes
     with current_job().on_the_way().running():
         tree, counts, _ = summary.frequent_tree(limits.max_length)
-    material = _all_of_tree(tree, counts, len(codes))
+    material = all_of_tree(tree, counts, len(codes))
     if kind == "maximal":
         border = summary.contents.border.through(np.argsort(codes))
         material = replace(material, sets=border, set_counts=summary.contents.border_counts)
@@ -214,7 +200,7 @@ def material_from_summary(summary: Summary, kind: str, shape: Shape) -> Material
 
 
 def rule_team(
-    material: Material, items: Items, shape: Shape, lineage: Int32s | None, limit: int | None
+    material: Material, items: Catalogue, shape: Shape, lineage: Int32s | None, limit: int | None
 ) -> Team:
     sets, database = material.sets, material.database
     longest = int(sets.lengths.max(initial=0))

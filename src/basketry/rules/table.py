@@ -196,6 +196,12 @@ class Rules(Result):
         """Set each length's share of the error rate, given as a function of the longest length."""
         return replace(self, corrections=Corrections(log_shares, replace(self, corrections=None)))
 
+    def alone(self) -> Self:
+        corrected = {
+            name: self.numbers(name) for name in CORRECTIONS.values() if name in self.measures
+        }
+        return replace(self, stored=self.stored | corrected, corrections=None)
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_recommenders"}
 

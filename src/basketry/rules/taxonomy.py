@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from basketry import arrays
+from basketry.catalogue import Catalogue
 from basketry.engine.database import Database
 from basketry.engine.lists import Int32s, Lists
 from basketry.errors import BasketryError, option
@@ -73,11 +74,9 @@ class Taxonomy:
         database = Database.build(Lists(expanded.starts[rows.starts], expanded.codes), len(labels))
         return Transactions.of(Reading(database, labels, baskets.keys, baskets.layout, []))
 
-    def lineage(self, extended: Transactions) -> Int32s:
+    def lineage(self, extended: Catalogue) -> Int32s:
         """For each item of extended baskets a row of its ancestors, padded with -1."""
-        items = dict(
-            zip(extended.labels.objects, extended.database.items_by_code.tolist(), strict=True)
-        )
+        items = dict(zip(extended.labels.objects, extended.items_by_code.tolist(), strict=True))
         above: dict[int, set[int]] = {}
         for label, categories in self.ancestors.items():
             line = [items[name] for name in [label, *categories]] if label in items else []

@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator, Mapping
 from functools import partial
 from typing import Any, Unpack
 
+from basketry.catalogue import why_empty
 from basketry.clocks import Duration
 from basketry.constraints import length_range
 from basketry.engine.advice import advising
@@ -16,7 +17,6 @@ from basketry.engine.sequences.search import KINDS, SequenceQuery
 from basketry.engine.thresholds import Share, minimum_count, share
 from basketry.errors import BasketryError, check_choice, option
 from basketry.labels import Selection
-from basketry.mining import why_empty
 from basketry.ranking import best_of, threshold_for
 from basketry.results import Column
 from basketry.sequences.collection import Sequences, as_sequences

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from basketry.extras import import_extra
 
-_sklearn = import_extra("sklearn.base", "scikit-learn")
+_sklearn = import_extra("sklearn.base", "compat")
 
 
 class TransactionEncoder(_sklearn.BaseEstimator, _sklearn.TransformerMixin):  # type: ignore[name-defined]
@@ -25,7 +25,9 @@ class TransactionEncoder(_sklearn.BaseEstimator, _sklearn.TransformerMixin):  # 
         rows, shape = np.repeat(np.arange(len(X)), lengths), (len(X), len(self.columns_))
         if sparse:
             marks = np.ones(len(rows), np.bool_)
-            return import_extra("scipy.sparse", "scipy").csr_matrix((marks, (rows, columns)), shape)
+            return import_extra("scipy.sparse", "compat").csr_matrix(
+                (marks, (rows, columns)), shape
+            )
         matrix = np.zeros(shape, np.bool_)
         matrix[rows, columns] = True
         return matrix

@@ -89,7 +89,7 @@ def _mine(
         "support": found["count"] / cells.n_known(sets),
         "itemsets": containers(sets, names, frozenset),
     }
-    return import_extra("pandas", "pandas").DataFrame(columns, copy=False)
+    return import_extra("pandas", "compat").DataFrame(columns, copy=False)
 
 
 def _least_count(n_rows: int, min_support: float) -> int:

@@ -85,7 +85,7 @@ class _Table:
     """The distinct itemsets of a frame."""
 
     def __init__(self, df: Any) -> None:
-        pandas = import_extra("pandas", "pandas")
+        pandas = import_extra("pandas", "compat")
         supports = dict(
             zip(map(frozenset, df["itemsets"].tolist()), df["support"].tolist(), strict=True)
         )
@@ -160,7 +160,7 @@ def association_rules(
         for name in return_metrics:
             is_known = name == "support" or not support_only
             columns[name] = METRICS[name](measured) if is_known else np.full(len(sides), np.nan)
-    return import_extra("pandas", "pandas").DataFrame(columns, copy=False)
+    return import_extra("pandas", "compat").DataFrame(columns, copy=False)
 
 
 def _measurer(table: _Table, original: Any) -> Callable[[Numbers], _Splits]:

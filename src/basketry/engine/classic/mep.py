@@ -1,5 +1,6 @@
 """MEP (Casali, Cicchetti and Lakhal, 2005): essential itemsets, one length at a time."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from basketry.engine.classic.levels import Candidates, grow_levels
 from basketry.engine.database import Database
 from basketry.engine.job import current_job
-from basketry.engine.lists import Int32s, Lists
+from basketry.engine.lists import Int32s, Int64s, Lists
 from basketry.engine.recount import count_any
 from basketry.engine.team import too_many
 from basketry.engine.threads import run_all
@@ -17,12 +18,16 @@ from basketry.kernels.classic.levels import inside_border
 SETS_PER_STEP = 1 << 14
 
 
-def mep(database: Database, min_count: int, border: Lists) -> tuple[SetTree, Int32s]:
-    """The frequent essential sets and their disjunctive counts, given the maximal sets."""
-    n_frequent, limit = database.n_frequent(min_count), current_job().max_patterns
-    maximal = Database.build(border, len(database.codes), database.codes[:n_frequent])
+def mep(
+    codes: Int32s, counts: Int64s, min_count: int, border: Lists, scan: Callable[[Lists], Int32s]
+) -> tuple[SetTree, Int32s]:
+    """The frequent essential sets and their disjunctive counts, given the maximal sets.
+
+    `codes` and `counts` are by item, and `scan` gives the disjunctive counts of sets of items.
+    """
+    n_frequent, limit = int(np.count_nonzero(counts >= min_count)), current_job().max_patterns
+    maximal = Database.build(border, len(codes), codes[:n_frequent])
     matrix = maximal.matrix(maximal.worth_a_column(n_frequent))
-    every_item = np.arange(len(database.codes), dtype=np.int32)
 
     def keep_essential(candidates: Candidates, known: Int32s) -> tuple[Candidates, Int32s]:
         if limit is not None and len(known) - 1 > limit:
@@ -35,9 +40,14 @@ def mep(database: Database, min_count: int, border: Lists) -> tuple[SetTree, Int
 
         run_all([partial(test, start) for start in range(0, len(inside), SETS_PER_STEP)])
         candidates = candidates[inside]
-        disjunctive = count_any(database, candidates.lists(), every_item)
+        disjunctive = scan(candidates.lists())
         keep = disjunctive > known[candidates.subsets].max(axis=1)
         return candidates[keep], disjunctive[keep]
 
-    singles = np.array([0, *database.counts[:n_frequent]], np.int32)
+    singles = np.array([0, *counts[:n_frequent]], np.int32)
     return grow_levels(np.arange(n_frequent), singles, keep_essential, n_frequent)
+
+
+def mep_in(database: Database, min_count: int, border: Lists) -> tuple[SetTree, Int32s]:
+    scan = partial(count_any, database, items=np.arange(len(database.codes), dtype=np.int32))
+    return mep(database.codes, database.counts, min_count, border, scan)

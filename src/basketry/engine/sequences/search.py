@@ -41,6 +41,7 @@ TASKS_PER_THREAD = 4
 @dataclass(frozen=True)
 class SequenceQuery:
     noun: ClassVar[str] = "pattern"
+    seconds_for_advice: ClassVar[float] = 1.0
 
     log: EventLog
     kind: str

@@ -6,7 +6,13 @@ smaller tree, which is mined in the same way.
 """
 
 from basketry.kernels.arena import Arena, allocate, int32s
-from basketry.kernels.itemsets.reporter import Reporter, can_grow, push_optional, report
+from basketry.kernels.itemsets.reporter import (
+    Reporter,
+    can_grow,
+    is_in_shard,
+    push_optional,
+    report,
+)
 from basketry.kernels.matrix import Matrix
 from basketry.kernels.native.compiler import helper, inlined, kernel
 from basketry.kernels.native.machine import WORD_BITS, bit_length, fill_bytes, shift_right
@@ -133,9 +139,11 @@ def _grow(reporter: Reporter, arena: Arena, tree: FPTree, min_count: int, depth:
     for position in range(tree.n_items):
         check_stop(reporter.output)
         count = tree.counts[position]
-        if count < min_count or (depth == 0 and not claim_task(reporter.output)):
+        if count < min_count:
             continue
         if depth == 0:
+            if not (is_in_shard(reporter, tree.items[position]) and claim_task(reporter.output)):
+                continue
             reporter.output.progress = position
         reporter.length, reporter.n_optional, arena.slab, arena.top = length, n_optional, slab, top
         push(reporter, tree.items[position])
@@ -162,7 +170,7 @@ def _grow(reporter: Reporter, arena: Arena, tree: FPTree, min_count: int, depth:
 
 @kernel
 def fp_growth(reporter: Reporter, arena: Arena, tree: FPTree, n_rows: int, min_count: int) -> None:
-    if claim_task(reporter.output) and reporter.length:
+    if claim_task(reporter.output) and reporter.reports_required:
         report(reporter, n_rows)
     _grow(reporter, arena, tree, min_count, 0)
 

@@ -1,7 +1,7 @@
 """The steps of level-wise mining, on a `Tree` that grows by one level at a time."""
 
 from basketry.kernels.cells import PRESENT, find_witness
-from basketry.kernels.itemsets.reporter import Reporter, can_grow, report
+from basketry.kernels.itemsets.reporter import Reporter, can_grow, is_in_shard, report
 from basketry.kernels.matrix import Matrix
 from basketry.kernels.native.compiler import helper, kernel
 from basketry.kernels.native.types import Bytes, Int32s, Int64s, Struct
@@ -73,7 +73,7 @@ def _report_below(reporter: Reporter, tree: Tree, counts: Int32s, node: int) -> 
     length, first = reporter.length, tree.first_child[node] + 0
     for child in range(first, tree.first_child[node + 1] + 0):
         check_stop(reporter.output)
-        if node or claim_task(reporter.output):
+        if node or (is_in_shard(reporter, tree.items[child]) and claim_task(reporter.output)):
             reporter.length = length
             push(reporter, tree.items[child])
             report(reporter, counts[child])
@@ -83,6 +83,6 @@ def _report_below(reporter: Reporter, tree: Tree, counts: Int32s, node: int) -> 
 
 @kernel
 def report_tree(reporter: Reporter, tree: Tree, counts: Int32s) -> None:
-    if claim_task(reporter.output) and reporter.length:
+    if claim_task(reporter.output) and reporter.reports_required:
         report(reporter, counts[0])
     _report_below(reporter, tree, counts, 0)

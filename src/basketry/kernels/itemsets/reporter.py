@@ -25,12 +25,22 @@ class Reporter(Path):
     chosen: Int32s
     """For each length, which optional item was added there."""
 
+    first_root: int
+    stop_root: int
+    reports_required: int
+    """A shard's part of the search: some of the root's children, and perhaps the root itself."""
+
     min_length: int
     max_length: int
     n_budgets: int
     budgets: Int64s
     costs: Int64s
     """A set must keep, for each budget b, the sum of `costs[item * n_budgets + b]` within it."""
+
+
+@inlined
+def is_in_shard(reporter: Reporter, item: int) -> bool:
+    return reporter.first_root <= item < reporter.stop_root
 
 
 @inlined

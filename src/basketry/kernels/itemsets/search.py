@@ -26,7 +26,7 @@ from basketry.kernels.itemsets.node import (
     keeps_item_order,
     sort_by,
 )
-from basketry.kernels.itemsets.reporter import can_grow, push_optional, report
+from basketry.kernels.itemsets.reporter import can_grow, is_in_shard, push_optional, report
 from basketry.kernels.itemsets.rows import count_in_rows, is_sparse, rows_to_columns, rows_to_rows
 from basketry.kernels.itemsets.table import report_table, table_width
 from basketry.kernels.lineage import is_related
@@ -111,8 +111,11 @@ def _expected_sets(search: Search, node: Node) -> int:
 
 @inlined
 def _prefers_masks(search: Search, node: Node) -> bool:
+    # A table at the root would report the children of other shards too.
+    is_whole = is_in_shard(search.reporter, 0) and is_in_shard(search.reporter, node.n_items)
     return (
         search.family <= CLOSED
+        and (is_whole or node.depth > 0)
         and search.may_use_masks != 0
         and node.n_candidates >= 5
         and node.n_items <= WORD_BITS
@@ -186,6 +189,8 @@ def _explore(search: Search, node: Node) -> None:
             continue
         if node.depth == 0:
             output.progress = position
+            if not is_in_shard(reporter, position):
+                continue
         is_mine = not is_shared or claim_task(output)
         if not is_mine and child.depth == search.task_depth:
             continue
@@ -214,7 +219,11 @@ def _root_belongs(search: Search, root: Node) -> bool:
 @kernel
 def search_itemsets(search: Search, root: Node) -> None:
     """Do one worker's share. The path starts with the required items, which the root lacks."""
-    if claim_task(search.output) and search.reporter.length and _root_belongs(search, root):
+    if (
+        claim_task(search.output)
+        and search.reporter.reports_required
+        and _root_belongs(search, root)
+    ):
         report(search.reporter, root.count)
     if can_grow(search.reporter, 0, root.items, root.n_candidates):
         _explore(search, root)

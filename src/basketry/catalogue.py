@@ -1,0 +1,50 @@
+"""`Catalogue`: the items of some baskets, wherever the baskets themselves are."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from basketry.display import percent
+from basketry.engine.lists import Int32s, Int64s
+from basketry.labels import Labels, Selection, listed
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """`engine.database` explains items and codes."""
+
+    labels: Labels
+    codes: Int32s
+    counts: Int64s
+    """Both by item."""
+    n_rows: int
+    has_categories: bool = False
+    """If so, every label has become text."""
+
+    @cached_property
+    def items_by_code(self) -> Int32s:
+        items = np.empty_like(self.codes)
+        items[self.codes] = np.arange(len(items))
+        return items
+
+    def items_of(self, selection: Selection, name: str) -> list[int]:
+        """The items that the option `name` lists, ascending."""
+        labels = listed(selection)
+        codes = self.labels.codes_of(map(str, labels) if self.has_categories else labels, name)
+        return sorted(self.items_by_code[codes].tolist()) if codes else []
+
+    def n_frequent(self, min_count: int) -> int:
+        return int(np.count_nonzero(self.counts >= min_count))
+
+
+def why_empty(item_counts: Int64s, n_rows: int, min_count: int) -> str:
+    best = int(item_counts.max(initial=0))
+    if best == 0:
+        return "there are no items in the data."
+    if best >= min_count:
+        return "some items are frequent, but nothing meets the other conditions."
+    return (
+        f"no item reaches the minimum count of {min_count:,}: the best support is "
+        f"{best:,}/{n_rows:,} ({percent(best / n_rows)})."
+    )

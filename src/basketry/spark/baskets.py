@@ -1,0 +1,163 @@
+"""A frame's baskets as blocks on the executors, of which the driver knows only the items."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, TypedDict
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame, functions, types
+from pyspark.sql.pandas.types import to_arrow_type
+
+from basketry.catalogue import Catalogue
+from basketry.engine.database import Database
+from basketry.engine.job import current_job
+from basketry.engine.lists import Int32s, Int64s, Lists
+from basketry.errors import BasketryError, option
+from basketry.io.cleaning import check_limits
+from basketry.io.columns import encode
+from basketry.io.header import TOTAL
+from basketry.io.options import ColumnNames
+from basketry.io.sheet import find_column
+from basketry.labels import Labels, listed
+from basketry.rules.taxonomy import Taxonomy
+from basketry.spark.cluster import Batches, Pairs, Spread
+from basketry.transactions import Transactions
+
+BLOCK_BYTES = 16 << 20
+"""Of Arrow's lists."""
+
+
+class FrameOptions(TypedDict, total=False):
+    items: str | None
+    """The array column. By default, the only one."""
+    basket: ColumnNames
+    item: str | None
+    """For order lines."""
+    shards: int | None
+    """By default two for each core, or more where they would be large."""
+
+
+class Census(NamedTuple):
+    labels: Labels
+    counts: Int64s
+    """By code."""
+    n_rows: int
+
+
+class Block(NamedTuple):
+    census: Census
+    rows: Lists
+    """In the codes of the block's own labels."""
+
+    @staticmethod
+    def of(baskets: Transactions) -> "Block":
+        database = baskets.database
+        census = Census(baskets.labels, database.counts[database.items_by_code], len(baskets))
+        return Block(census, database.coded_rows().narrowed())
+
+    def indexed(self, items: Catalogue, n_items: int) -> Database:
+        """With the first items of the whole data."""
+        rows = self.rows.through(self.census.labels.codes_in(items.labels))
+        return Database.build(rows, len(items.labels), items.codes[:n_items])
+
+
+@dataclass(frozen=True)
+class SpreadBaskets:
+    blocks: Spread
+    items: Catalogue
+
+    @staticmethod
+    def of(
+        data: Any, given: Mapping[str, Any], taxonomy: Taxonomy | None = None
+    ) -> "SpreadBaskets":
+        lists = _lists_of(data, given)
+        kind = pa.string() if taxonomy else to_arrow_type(lists.schema[0].dataType.elementType)  # type: ignore[attr-defined]
+        blocks = Spread.of_rows(lists, partial(_blocks, taxonomy), given.get("threads")).kept()
+        labels, counts, n_rows = blocks.reduce(lambda block: block.census, partial(_joined, kind))
+        check_limits(n_rows, labels)
+        codes = np.argsort(-counts, kind="stable").astype(np.int32)
+        return SpreadBaskets(
+            blocks, Catalogue(labels, codes, counts[codes], n_rows, bool(taxonomy))
+        )
+
+    def scan(self, count: Callable[[Database, Lists, Int32s], Int32s], sets: Lists) -> Int32s:
+        """Add up one of the counts of `engine.recount`, for sets of items, over all baskets."""
+        if len(sets) == 0:
+            return np.zeros(0, np.int32)
+        items, n_items = self.items, int(sets.packed.max()) + 1
+        every_item = np.arange(n_items, dtype=np.int32)
+        return self.blocks.reduce(
+            lambda block: count(block.indexed(items, n_items), sets, every_item),
+            lambda parts: sum(parts, np.zeros(len(sets), np.int32)),
+        )
+
+
+def _lists_of(data: Any, given: Mapping[str, Any]) -> DataFrame:
+    """A frame of one array column, with a row for each basket."""
+    if not isinstance(data, DataFrame) or ".connect." in type(data).__module__:
+        raise BasketryError(
+            f"basketry.spark takes a frame of a classic Spark session, not a "
+            f"{type(data).__module__}.{type(data).__name__}."
+        )
+    names, kinds = data.columns, [field.dataType for field in data.schema]
+    frame = data.toDF(*(f"c{at}" for at in range(len(names))))  # Spark parses dots in names
+    keys = [find_column(names, name, "basket") for name in listed(given.get("basket"))]
+    chosen = [
+        find_column(names, given[n], n) for n in ("items", "item") if given.get(n) is not None
+    ]
+    chosen = chosen or [at for at, kind in enumerate(kinds) if isinstance(kind, types.ArrayType)]
+    is_array = len(chosen) == 1 and isinstance(kinds[chosen[0]], types.ArrayType)
+    if len(chosen) != 1 or chosen[0] in keys or not (keys or is_array):
+        raise BasketryError(
+            f"name one array column with {option('items')}, or the columns of order lines with "
+            f"{option('basket')} and {option('item')}. The frame has {data.schema.simpleString()}."
+        )
+    if not keys:
+        return frame.select(frame[chosen[0]])
+    for key in keys:
+        frame = frame.where(_names_a_basket(frame[key], kinds[key], key == keys[0]))
+    members = functions.collect_list(frame[chosen[0]])
+    grouped = frame.groupBy(*(frame[key] for key in keys))
+    return grouped.agg((functions.flatten(members) if is_array else members).alias("items")).select(
+        "items"
+    )
+
+
+def _names_a_basket(key: Column, kind: types.DataType, is_first: bool) -> Column:
+    """As `io.keys` decides it. Spark drops a row for which this is null."""
+    if isinstance(kind, types.StringType):
+        return (key != "") & ~key.rlike(f"(?i){TOTAL}") if is_first else key != ""
+    is_float = isinstance(kind, types.FloatType | types.DoubleType)
+    return key.isNotNull() & ~functions.isnan(key) if is_float else key.isNotNull()
+
+
+def _blocks(taxonomy: Taxonomy | None, batches: Batches) -> Pairs:
+    for lists in _grouped(batches):
+        baskets = Transactions(
+            lists, layout="baskets", threads=current_job().threads, progress=False
+        )
+        yield 0, Block.of(taxonomy.extend(baskets) if taxonomy else baskets)
+
+
+def _grouped(batches: Batches) -> Iterator[pa.ChunkedArray]:
+    waiting, n_bytes = [], 0
+    for batch in batches:
+        waiting += [batch.column(0)] * bool(len(batch))
+        n_bytes += batch.nbytes
+        if n_bytes >= BLOCK_BYTES:
+            yield pa.chunked_array(waiting)
+            waiting, n_bytes = [], 0
+    if waiting:
+        yield pa.chunked_array(waiting)
+
+
+def _joined(kind: pa.DataType, parts: Iterable[Census]) -> Census:
+    whole = Census(Labels(pa.nulls(0, kind)), np.zeros(0, np.int64), 0)
+    for part in parts:
+        both = pa.concat_arrays([whole.labels.values, part.labels.values.cast(kind)])
+        labels, codes = Labels.of(*encode(both))
+        counts = np.bincount(codes, np.concatenate([whole.counts, part.counts]), len(labels))
+        whole = Census(labels, counts.astype(np.int64), whole.n_rows + part.n_rows)
+    return whole

@@ -1,0 +1,116 @@
+"""`mine_rules` for Spark frames.
+
+A rule needs the counts of its sides, which other shards may have found. Plain rules therefore come
+from a tree of all the itemsets, which the driver joins and Spark broadcasts. The other rules count
+in the baskets, so their shards hold them all.
+"""
+
+from dataclasses import replace
+from functools import partial
+from typing import Unpack
+
+import numpy as np
+from pyspark.sql import DataFrame
+
+from basketry.engine import recount, search
+from basketry.engine.advice import advising
+from basketry.engine.database import Database
+from basketry.engine.job import MAX_PATTERNS, current_job, start_job
+from basketry.engine.query import Query
+from basketry.engine.team import too_many
+from basketry.engine.thresholds import minimum_count
+from basketry.kernels.rules.generate import SETS_PER_TASK
+from basketry.results import concatenate
+from basketry.rules import plan
+from basketry.rules.mining import FindingOptions
+from basketry.rules.plan import Material, Shape
+from basketry.rules.request import Request, Supplier, blaming_itemsets
+from basketry.rules.taxonomy import Taxonomy
+from basketry.spark.baskets import FrameOptions, SpreadBaskets
+from basketry.spark.search import SpreadQuery, no_rows, shards_of
+from basketry.spark.shards import SHARDS_PER_CORE, Reach
+from basketry.spark.tasks import Tasks
+
+
+class RuleOptions(FrameOptions, FindingOptions, total=False):
+    pass
+
+
+def mine_rules(
+    data: DataFrame, *, max_patterns: int | None = MAX_PATTERNS, **options: Unpack[RuleOptions]
+) -> DataFrame:
+    """`basketry.mine_rules`, with all its options, from a Spark frame to a Spark frame.
+
+    Name an array column with `items`, or order lines with `basket` and `item`. With `top` or
+    corrected p-values, the rules are finished on the driver.
+    """
+    with start_job(max_patterns, options, RuleOptions).running() as job:
+        taxonomy = None if options.get("taxonomy") is None else Taxonomy.of(options["taxonomy"])
+        baskets = SpreadBaskets.of(data, options, taxonomy)
+        items = baskets.items
+        threshold = minimum_count(
+            items.n_rows, options.get("min_support"), options.get("min_count")
+        )
+        request = Request.of(options, items, threshold, taxonomy)
+        needs_baskets = request.kind != "frequent" or request.shape.is_extended
+        tasks = (_with_baskets if needs_baskets else _with_trees)(
+            baskets, request, options.get("shards")
+        )
+        if job.max_patterns is not None and (request.top is None or request.is_corrected):
+            with request.advising():
+                tasks.count(
+                    lambda own, most: sum(map(len, request.batches(own, most))), job.max_patterns
+                )
+        if request.top is None and not request.is_corrected:
+            return tasks.as_frame(request.batches, request.table([]))
+        rules = request.finish(concatenate([request.table([]), *tasks.gather(request.candidates)]))
+        if job.max_patterns is not None and len(rules) > job.max_patterns:
+            raise too_many(job.max_patterns)
+        return baskets.blocks.spread_frame(rules)
+
+
+def _with_baskets(
+    baskets: SpreadBaskets, request: Request, n_shards: int | None
+) -> Tasks[Supplier]:
+    def supply(database: Database, shard: range, part: Shape) -> Material:
+        with blaming_itemsets():
+            return plan.material_from_data(
+                replace(request.query(database, part), shard=shard), part
+            )
+
+    shards = shards_of(baskets, request.shape.min_count, Reach.EVERYTHING, [], n_shards)
+    return shards.each_as(lambda task: partial(supply, *task))
+
+
+def _with_trees(baskets: SpreadBaskets, request: Request, n_shards: int | None) -> Tasks[Supplier]:
+    materials = {}
+    for part in request.shape.for_each_target():
+        query = SpreadQuery.of(request.query(no_rows(baskets), part), baskets, n_shards)
+        with (
+            blaming_itemsets(),
+            advising(query, can_reshape=False),
+            current_job().on_the_way().running(),
+        ):
+            materials[frozenset(part.required)] = _material(query)
+    n_tasks = n_shards or SHARDS_PER_CORE * baskets.blocks.n_cores
+
+    def supply(task: int, part: Shape) -> Material:
+        """Neighbouring sets cost about the same, so they are dealt out in turn."""
+        whole = materials[frozenset(part.required)]
+        own = np.flatnonzero(np.arange(len(whole.sets)) // SETS_PER_TASK % n_tasks == task)
+        return replace(whole, sets=whole.sets.take(own), set_counts=whole.set_counts[own])
+
+    numbers = baskets.blocks.of_values(range(n_tasks))
+    return Tasks(numbers, n_tasks, iter).each_as(lambda task: partial(supply, task))
+
+
+def _material(query: SpreadQuery) -> Material:
+    items = query.baskets.items
+    if not query.constraints.required:
+        return plan.all_of_tree(*query.collect_tree(), len(items.codes))
+    # The sides that lack a required item were not searched, so they are counted by a scan.
+    found, every_item = query.collect(), np.arange(len(items.codes), dtype=np.int32)
+    sets = found.lists.through(items.items_by_code)
+    tree, _ = search.collect_tree(Query(Database.of_items(sets, items.codes), "frequent", 1))
+    counts = query.baskets.scan(recount.count_literals, tree.sets(every_item))
+    return Material(sets, found.counts, tree, np.append(np.int32(items.n_rows), counts))

@@ -1,0 +1,86 @@
+"""`SpreadQuery`: the engine's search, with each shard of it on an executor."""
+
+from dataclasses import dataclass, field, fields, replace
+from typing import ClassVar
+
+import numpy as np
+
+from basketry.engine import search
+from basketry.engine.chunks import Found, Records
+from basketry.engine.database import Database
+from basketry.engine.job import current_job
+from basketry.engine.lists import Int32s, Lists
+from basketry.engine.query import Query
+from basketry.engine.thresholds import whole_number
+from basketry.engine.tree import SetTree
+from basketry.spark.baskets import SpreadBaskets
+from basketry.spark.shards import Plan, Reach, reach_of
+from basketry.spark.tasks import Tasks
+
+Shards = Tasks[tuple[Database, range]]
+
+
+def shards_of(
+    baskets: SpreadBaskets, min_count: int, reach: Reach, required: list[int], n_shards: int | None
+) -> Shards:
+    """They serve higher thresholds too."""
+    if n_shards is not None:
+        n_shards = whole_number("shards", n_shards, least=1)
+    plan = Plan.of(baskets.items, min_count, reach, required, baskets.blocks.n_cores, n_shards)
+    routed = baskets.blocks.map(plan.route).by_key(len(plan.shards))
+    return Tasks(routed.kept(), len(plan.shards), plan.assemble)
+
+
+def no_rows(baskets: SpreadBaskets) -> Database:
+    """Stands in for the data in a query that is made on the driver."""
+    return Database.of_items(Lists.empty(), baskets.items.codes[:0])
+
+
+@dataclass(frozen=True)
+class SpreadQuery(Query):
+    seconds_for_advice: ClassVar[float] = 15.0
+
+    baskets: SpreadBaskets = field(kw_only=True)
+    shards: Shards = field(kw_only=True)
+
+    @staticmethod
+    def of(
+        query: Query, baskets: SpreadBaskets, n_shards: int | None, reach: Reach | None = None
+    ) -> "SpreadQuery":
+        reach, required = reach or reach_of(query.kind), query.constraints.required
+        shards = shards_of(baskets, query.min_count, reach, required, n_shards)
+        return SpreadQuery(**vars(query), baskets=baskets, shards=shards)
+
+    @property
+    def highest_count(self) -> int:
+        return int(self.baskets.items.counts.max(initial=0))
+
+    @property
+    def longest_possible(self) -> int:
+        return min(self.max_length, self.baskets.items.n_frequent(self.min_count))
+
+    @property
+    def tasks(self) -> Tasks[Query]:
+        plain = Query(**{each.name: getattr(self, each.name) for each in fields(Query)})
+        return self.shards.each_as(lambda task: replace(plain, database=task[0], shard=task[1]))
+
+    def count(self, limit: int | None = None) -> int:
+        return self.tasks.count(Query.count, limit)
+
+    def check_size(self) -> None:
+        if (limit := current_job().max_patterns) is not None:
+            self.count(limit)
+
+    def collect(self) -> Found:
+        self.check_size()
+        parts = [Found(Lists.empty(), np.zeros(0, np.int32)), *self.tasks.gather(search.collect)]
+        return Found(
+            Lists.joined([p.lists for p in parts]), np.concatenate([p.counts for p in parts])
+        )
+
+    def collect_tree(self) -> tuple[SetTree, Int32s]:
+        """Shards come in the order of their items, which is that of one search."""
+        self.check_size()
+        parts = [Records(*np.zeros((3, 0), np.int32)), *self.tasks.gather(search.collect_for_tree)]
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return SetTree.of(Records(*map(np.concatenate, columns)), self.baskets.items.n_rows)

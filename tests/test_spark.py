@@ -1,0 +1,227 @@
+"""A real Spark, with two executor processes on loopback."""
+
+import datetime as dt
+import gc
+import importlib.util
+import os
+import shutil
+import signal
+import sys
+import time
+
+import pyarrow as pa
+import pytest
+from conftest import needs, python
+from strategies import random_baskets
+
+import basketry as bk
+
+HAS_SPARK = importlib.util.find_spec("pyspark") and shutil.which("java")
+pytestmark = needs(HAS_SPARK, 'no Java 17, or no PySpark: pip install ".[spark]"')
+
+ROWS = [[f"p{n}" for n in row] for row in random_baskets(3, 400, 11, 0.45)]
+ROWS += [[*row, "shadow"] for row in ROWS if "p1" in row]
+ROWS += [["p1", "p1", None, ""], [], None, ["rare"], [None]]
+LOCAL = bk.Transactions(ROWS)
+
+
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    """Empty at first, so both executors compile into it at once."""
+    return tmp_path_factory.mktemp("kernels")
+
+
+@pytest.fixture(scope="module")
+def spark(cache):
+    import pyspark
+    from pyspark.sql import SparkSession
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_HOME", os.path.dirname(pyspark.__file__))
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("SPARK_SCALA_VERSION", "2.13")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        settings = {
+            "spark.ui.enabled": "false",
+            "spark.ui.showConsoleProgress": "false",
+            "spark.sql.warehouse.dir": str(cache.parent / "warehouse"),
+            "spark.executorEnv.NUMBA_CACHE_DIR": str(cache),
+        }
+        handler = signal.getsignal(signal.SIGINT)
+        builder = SparkSession.builder.master("local-cluster[2,1,2048]")
+        with builder.config(map=settings).getOrCreate() as session:
+            yield session
+        signal.signal(signal.SIGINT, handler)
+
+
+@pytest.fixture(scope="module")
+def bks():
+    import basketry.spark
+
+    return basketry.spark
+
+
+@pytest.fixture(scope="module")
+def frame(spark):
+    table = pa.table({"id": range(len(ROWS)), "my.items": ROWS})
+    return spark.createDataFrame(table).repartition(3)
+
+
+def assert_same(found, expected):
+    found, expected = found.toArrow(), expected.to_arrow()
+    assert found.column_names == expected.column_names
+    assert sorted(map(repr, found.to_pylist())) == sorted(map(repr, expected.to_pylist()))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *({"kind": kind} for kind in ("frequent", "closed", "maximal", "essential")),
+        {"kind": "closed", "all_of": "p2", "none_of": "p3", "min_length": 2},
+        {"disjunctive": True, "algorithm": "eclat", "max_length": 2},
+        {"top": 7, "min_length": 2},
+    ],
+    ids=str,
+)
+def test_itemsets(bks, frame, options):
+    expected = bk.mine_itemsets(LOCAL, min_support="3%", **options)
+    assert len(expected) > 0
+    assert_same(bks.mine_itemsets(frame, items="my.items", min_support="3%", **options), expected)
+
+
+def test_the_cache_that_executors_shared_is_whole(bks, frame, cache):
+    assert bks.mine_itemsets(frame, min_count=100).count() > 0
+    program = "import basketry as bk; print(len(bk.mine_itemsets([[1, 2]], min_count=1)))"
+    assert next(cache.rglob("*search_itemsets"))
+    assert not list(cache.rglob("*.tmp"))
+    assert python("-c", program, env={"NUMBA_CACHE_DIR": str(cache)}).stdout == "3\n"
+
+
+@pytest.mark.parametrize(("partitions", "shards"), [(1, 1), (20, 7)])
+def test_any_partitioning(bks, frame, partitions, shards):
+    given = {"min_count": 5, "kind": "maximal"}
+    found = bks.mine_itemsets(frame.repartition(partitions), shards=shards, **given)
+    assert_same(found, bk.mine_itemsets(LOCAL, **given))
+
+
+@pytest.mark.parametrize("algorithm", [None, "mep"])
+def test_a_summary_is_the_local_one(bks, frame, algorithm, tmp_path):
+    bks.summarize(frame, min_count=30, algorithm=algorithm).save(tmp_path / "spark.bkt")
+    bk.summarize(LOCAL, min_count=30).save(tmp_path / "local.bkt")
+    assert (tmp_path / "spark.bkt").read_bytes() == (tmp_path / "local.bkt").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"min_lift": 1, "measures": ["conviction"]},
+        {"target": ["p1", "p2"], "prune": "redundant"},
+        {"prune": "basis"},
+        {"negation": True, "max_length": 3},
+        {"significance": 0.05, "top": 20},
+        {"top": 5, "by": "count", "taxonomy": {"p1": "low", "p2": "low", "p9": "high"}},
+    ],
+    ids=str,
+)
+def test_rules(bks, frame, options):
+    given = {"min_count": 40, "min_confidence": 0.5, **options}
+    expected = bk.mine_rules(LOCAL, **given)
+    assert len(expected) > 0
+    assert_same(bks.mine_rules(frame, **given), expected)
+
+
+def test_order_lines(bks, spark):
+    day = dt.date(2026, 1, 1)
+    lines = [
+        (f"o{n // 2}", n % 2, day.replace(day=1 + x))
+        for n, row in enumerate(random_baskets(1, 90, 6, 0.5))
+        for x in row
+    ]
+    lines += [
+        *lines[:9],
+        (None, 0, day),
+        ("", 0, day),
+        ("TOTAL", 0, day),
+        ("x", None, day),
+        ("y", 0, None),
+    ]
+    table = pa.table(dict(zip(["Order No", "till", "day"], zip(*lines, strict=True), strict=True)))
+    given = {"basket": ["order_no", "till"], "item": "day"}
+    found = bks.mine_itemsets(spark.createDataFrame(table), min_count=2, **given)
+    assert_same(found, bk.mine_itemsets(bk.Transactions(table, **given), min_count=2))
+
+
+def test_nothing_to_find(bks, spark, frame):
+    empty = spark.createDataFrame([], "items array<int>")
+    found = bks.mine_itemsets(empty, min_support=0.5)
+    assert (found.count(), found.dtypes[0]) == (0, ("items", "array<int>"))
+    assert bks.mine_rules(frame, min_count=10**6).count() == 0
+    assert len(bks.summarize(empty, min_count=1)) == 0
+
+
+def test_mistakes(bks, spark, frame):
+    for data, options, words in [
+        (ROWS, {}, "takes a frame"),
+        (frame, {"items": "id"}, "name one array column"),
+        (frame, {"items": "things"}, "not a column"),
+        (frame, {"all_of": "p77"}, "not an item"),
+        (spark.createDataFrame([(["x" * 20_000],)]), {}, "20,000 bytes"),
+    ]:
+        with pytest.raises(bk.BasketryError, match=words):
+            bks.mine_itemsets(data, min_count=1, **options)
+
+
+def test_limits(bks, spark, frame, monkeypatch):
+    total = bk.count_itemsets(LOCAL, min_count=9)
+    assert bks.mine_itemsets(frame, min_count=9, max_patterns=total, shards=9).count() == total
+    with pytest.raises(bk.TooManyPatternsError, match=r"min_count=\d+ gives"):
+        bks.mine_itemsets(frame, min_count=9, max_patterns=total - 1, shards=9)
+    with pytest.raises(bk.TooManyPatternsError, match="For fewer rules"):
+        bks.mine_rules(frame, min_count=9, max_patterns=total)
+    monkeypatch.setattr("basketry.spark.search.SpreadQuery.seconds_for_advice", 0)
+    busy = spark.createDataFrame(pa.table({"items": random_baskets(0, 2000, 70, 0.6)}))
+    with pytest.raises(bk.TooManyPatternsError, match="100,000,000"):
+        bks.mine_itemsets(busy, min_count=2)
+    with pytest.raises(bk.TimeLimitError):
+        bks.mine_itemsets(busy, min_count=2, kind="maximal", time_limit=3)
+    assert bks.mine_itemsets(frame, min_count=9).count() == total
+
+
+def test_caches_go_with_the_result(bks, spark, frame):
+    storage = spark.sparkContext._jsc
+    found = bks.mine_itemsets(frame, min_count=100)
+    derived, n_sets = found.select("count"), found.count()
+    assert storage.getPersistentRDDs()
+    del found
+    gc.collect()
+    assert not storage.getPersistentRDDs()
+    assert derived.count() == n_sets
+
+
+def test_an_executor_dies_in_the_middle(bks, spark, frame, tmp_path):
+    """It takes its part of the cached shards and of the shuffle along."""
+    found, mark = (
+        bks.mine_itemsets(frame, min_count=5, kind="closed", shards=6),
+        tmp_path / "killed",
+    )
+
+    def kill_once(batches):
+        import psutil
+
+        for batch in batches:
+            yield batch
+            if not mark.exists():
+                mark.touch()
+                next(p for p in psutil.Process().parents() if p.name() == "java").kill()
+                time.sleep(5)
+
+    found = found.mapInArrow(kill_once, found.schema)
+    assert_same(found, bk.mine_itemsets(LOCAL, min_count=5, kind="closed"))
+    assert mark.exists()
+
+
+def test_what_is_missing_is_named():
+    no_java = "import os; os.environ.clear(); os.environ['PATH'] = ''; import basketry.spark"
+    no_pyspark = "import sys; sys.modules['pyspark'] = None; import basketry.spark"
+    assert "openjdk-17" in python("-c", no_java).stderr
+    assert 'pip install ".[spark]"' in python("-c", no_pyspark).stderr
