@@ -18,6 +18,7 @@ from benchmarks import (
     sequences,
     spark,
     summary,
+    wide,
 )
 
 SUITES = {
@@ -37,6 +38,7 @@ SUITES = {
     "spark": spark.against_mllib,
     "shards": spark.shard_sizes,
     "report": report.large,
+    "wide": wide.everything,
     "classic": classic.by_name,
     "paper": classic.paper,
     "mlxtend": compat.drop_in,
