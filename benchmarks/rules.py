@@ -88,19 +88,17 @@ def finding():
     conclude(ratios)
 
     header("any consequents", "rules", "mlxtend ms", "basketry ms", "ratio")
-    ratios, columns = (
-        [],
-        (
-            "support",
-            "confidence",
-            "lift",
-            "leverage",
-            "conviction",
-            "zhang",
-            "jaccard",
-            "certainty",
-            "kulczynski",
-        ),
+    ratios = []
+    columns = (
+        "support",
+        "confidence",
+        "lift",
+        "leverage",
+        "conviction",
+        "zhang",
+        "jaccard",
+        "certainty",
+        "kulczynski",
     )
     for name, min_count, confidence in MLXTEND_CASES:
         given = {"min_count": min_count, "min_confidence": confidence, "columns": columns}

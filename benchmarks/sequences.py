@@ -70,11 +70,9 @@ def from_file():
     ratios, to_spmf = [], []
     for case in cases:
         with tempfile.TemporaryDirectory() as folder:
-            path, converted, min_count = (
-                Path(folder, "a.txt"),
-                Path(folder, "b.txt"),
-                int(case["min_count"]),
-            )
+            path = Path(folder, "a.txt")
+            converted = Path(folder, "b.txt")
+            min_count = int(case["min_count"])
             path.write_bytes(
                 gzip.decompress((DATA / "sequences" / f"{case['data']}.txt.gz").read_bytes())
             )

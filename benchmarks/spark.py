@@ -67,10 +67,8 @@ def _timed(spark, mine):
     """Every row reaches Java, where its items and its count are added up."""
     from pyspark.sql import functions
 
-    start, timer = (
-        time.perf_counter(),
-        threading.Timer(CAP_SECONDS, spark.sparkContext.cancelAllJobs),
-    )
+    start = time.perf_counter()
+    timer = threading.Timer(CAP_SECONDS, spark.sparkContext.cancelAllJobs)
     timer.start()
     try:
         sets = mine()

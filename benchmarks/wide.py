@@ -175,10 +175,8 @@ def _results(own):
 
     for name, lists in [("sets", "items"), ("rules", "antecedent")]:
         found, frame, stem = getattr(own, name), getattr(own, f"{name}_frame"), own.folder / name
-        by, has_item = (
-            "count" if name == "sets" else "lift",
-            pl.col(lists).list.contains(own.common[0]),
-        )
+        by = "count" if name == "sets" else "lift"
+        has_item = pl.col(lists).list.contains(own.common[0])
         yield f"{name}: sort", partial(found.sort, by), partial(frame.sort, by, maintain_order=True)
         yield f"{name}: sort by items", partial(found.sort, lists), partial(frame.sort, lists)
         yield (
@@ -220,7 +218,8 @@ def _commands(own):
 
     keys = "lines.csv --basket order --item product"
     mined = f"{keys} --min-count {own.support['min_count']}"
-    events = f"lines.csv --sequence customer --time time --item product --min-count {max(4, len(own.events) // 200)}"
+    events = "lines.csv --sequence customer --time time --item product"
+    events += f" --min-count {max(4, len(own.events) // 200)}"
     for words in [
         "--help",
         f"describe {keys}",
@@ -249,7 +248,7 @@ def _milliseconds(run):
 
 
 def everything():
-    """Milliseconds by the number of order lines. Polars does the nearest job at the largest size."""
+    """Milliseconds by the number of order lines. Polars does the nearest job on the most."""
     header("step", *(f"{n:,}" for n in SIZES), "growth", "Polars")
     with tempfile.TemporaryDirectory() as name:
         inputs = []

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -87,3 +88,10 @@ def python(*arguments, env=None, **options):
     return subprocess.run(
         words, env=os.environ | (env or {}), capture_output=True, text=True, check=False, **options
     )
+
+
+def wait_for_workers():
+    for thread in threading.enumerate():
+        if thread.name == "basketry":
+            thread.join(20)
+            assert not thread.is_alive()

@@ -7,6 +7,9 @@ import shutil
 import pytest
 from conftest import ROOT
 
+import basketry as bk
+from basketry.cli.commands import app
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -29,3 +32,9 @@ def test_links_lead_somewhere(page):
         text = (page.parent / target if target else page).read_text("utf-8")
         headings = [line.lower().replace(" ", "-") for line in re.findall(r"(?m)^#+ (.*)", text)]
         assert not anchor or anchor in headings
+
+
+def test_the_reference_names_everything():
+    page = (ROOT / "docs" / "reference.md").read_text("utf-8")
+    commands = [own.callback.__name__.replace("_", "-") for own in app.registered_commands]
+    assert [name for name in [*bk.__all__, *commands] if f"`{name}`" not in page] == []

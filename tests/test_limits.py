@@ -2,16 +2,14 @@
 
 import multiprocessing
 import os
-import shutil
 import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from conftest import EXAMPLE, ROOT, python
+from conftest import wait_for_workers
 from naive import KINDS
 from strategies import random_baskets
 
@@ -21,13 +19,6 @@ from basketry.engine import memory, progress, team
 BUSY = bk.Transactions(random_baskets(0, 2000, 70, 0.6))
 """At a count of 2, no search of these baskets would ever end."""
 MODEST = random_baskets(1, 200, 12, 0.5)
-
-
-def wait_for_workers():
-    for thread in threading.enumerate():
-        if thread.name == "basketry":
-            thread.join(20)
-            assert not thread.is_alive()
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -156,42 +147,3 @@ def test_progress_shows_in_a_notebook(monkeypatch):
         bk.count_itemsets(BUSY, min_count=2, time_limit=0.3)
     assert "<progress" in shown[0]
     assert shown[-1] == ""
-
-
-def test_first_runs_at_once_and_then_a_warm_one(tmp_path):
-    def run(_=None):
-        arguments = ["-m", "basketry", "summarize", EXAMPLE, "--min-support", "2%"]
-        return python(*arguments, env={"NUMBA_CACHE_DIR": str(tmp_path)})
-
-    with ThreadPoolExecutor(2) as pool:
-        first, second = pool.map(run, range(2))
-    warm = run()
-    assert "compiling" in first.stderr + second.stderr
-    assert "compiling" not in warm.stderr
-    assert first.stdout == second.stdout == warm.stdout != ""
-    next(tmp_path.rglob("*count_distinct")).write_bytes(b"torn")
-    assert run().stdout == warm.stdout
-
-
-def test_a_read_only_install_with_nowhere_to_cache(tmp_path):
-    shutil.copytree(
-        Path(bk.__file__).parent,
-        tmp_path / "basketry",
-        ignore=shutil.ignore_patterns("__pycache__"),
-    )
-    before = sorted(tmp_path.rglob("*"))
-    program = (
-        "import basketry as bk; print(bk.Transactions([[1, 2], [1]]).count(all_of=1), bk.__file__)"
-    )
-    env = {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": f"{os.devnull}/cache"}
-    assert python("-B", "-c", program, env=env).stdout.startswith(f"2 {tmp_path}")
-    assert sorted(tmp_path.rglob("*")) == before
-
-
-def test_the_property_tests_on_a_generic_cpu():
-    env = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "BASKETRY_EXAMPLES": "10"}
-    files = ["tests/test_itemsets.py", "tests/test_summary.py"]
-    done = python(
-        "-m", "pytest", "-qx", "-p", "no:cacheprovider", "-k", "exact", *files, env=env, cwd=ROOT
-    )
-    assert done.returncode == 0, done.stdout

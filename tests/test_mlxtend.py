@@ -75,10 +75,8 @@ def test_signatures(name):
 )
 def test_itemsets(name, case, form, named, max_len):
     given = {"use_colnames": named, "max_len": None if name == "fpmax" else max_len}
-    found, expected = (
-        getattr(ours, name)(form(case[0]), case[1], **given),
-        getattr(theirs, name)(case[0], case[1], **given),
-    )
+    found = getattr(ours, name)(form(case[0]), case[1], **given)
+    expected = getattr(theirs, name)(case[0], case[1], **given)
     assert supports(found) == pytest.approx(supports(expected))
     if name == "apriori":
         pd.testing.assert_frame_equal(found, expected)
@@ -104,10 +102,8 @@ def test_rules(case, metric, threshold, support_only):
     )
     given = {"metric": metric, "min_threshold": threshold, "support_only": support_only}
     if len(sets):
-        found, expected = (
-            ours.association_rules(sets, **given),
-            theirs.association_rules(sets, **given),
-        )
+        found = ours.association_rules(sets, **given)
+        expected = theirs.association_rules(sets, **given)
         assert_same_rules(found, expected)
 
 
@@ -144,10 +140,8 @@ def test_nothing_on_a_threshold_is_lost():
 
 
 def test_chosen_metrics():
-    sets, given = (
-        ours.apriori(one_hot(D), 0.25),
-        {"min_threshold": 0.7, "return_metrics": ["lift", "support"]},
-    )
+    sets = ours.apriori(one_hot(D), 0.25)
+    given = {"min_threshold": 0.7, "return_metrics": ["lift", "support"]}
     assert_same_rules(
         ours.association_rules(sets, **given), theirs.association_rules(sets, **given)
     )
@@ -182,10 +176,8 @@ def test_exception_types(call, error):
 
 def test_the_encoder():
     baskets = [*D, ["a", "a"], []]
-    mine, other = (
-        ours.TransactionEncoder().fit(baskets),
-        preprocessing.TransactionEncoder().fit(baskets),
-    )
+    mine = ours.TransactionEncoder().fit(baskets)
+    other = preprocessing.TransactionEncoder().fit(baskets)
     assert vars(mine) == vars(other)
     matrix, sparse = mine.transform(baskets), mine.transform(baskets, sparse=True)
     assert (matrix.dtype, sparse.dtype, type(sparse)) == (

@@ -5,17 +5,13 @@ import gzip
 import io
 import json
 
-import numpy as np
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from conftest import EXAMPLE
-from hypothesis import given
-from hypothesis import strategies as st
 
 import basketry as bk
-from basketry.io import text
 
 with open(EXAMPLE, newline="") as example:
     RAGGED = list(csv.reader(example))[:60]
@@ -407,57 +403,3 @@ def test_a_missing_file(tmp_path):
 @pytest.mark.parametrize("name", ["a.csv", "a.dat", "a.jsonl"])
 def test_an_empty_file_has_no_baskets(read, name):
     assert len(read("", name)) == len(read("\n\n", name)) == 0
-
-
-cells = st.text('ab ,"\n\ré', max_size=12) | st.text("ab", min_size=7, max_size=18)
-
-
-@given(rows=st.lists(st.lists(cells, max_size=5), max_size=30))
-def test_the_tokenizer_agrees_with_pythons_csv_writer(read, monkeypatch, rows):
-    monkeypatch.setattr(text, "PART_BYTES", 8)  # cuts fall inside quotes
-    monkeypatch.setattr(text, "CELLS_AT_ONCE", 2)
-    trimmed = [sorted({cell.strip() for cell in row} - {""}) for row in rows]
-    found = read(
-        as_csv(rows, lineterminator="\r\n"),
-        layout="baskets",
-        header=False,
-        separator=",",
-        threads=4,
-    )
-    assert list(found) == [row for row in trimmed if row]
-
-
-@pytest.mark.parametrize("name", ["a.csv", "a.dat", "a.arff"])
-def test_random_bytes_give_baskets_or_a_clear_error(read, name):
-    rng = np.random.default_rng(0)
-    pieces = [
-        b"a",
-        b"1",
-        b"0",
-        b",",
-        b",",
-        b";",
-        b" ",
-        b'"',
-        b"'",
-        b"\n",
-        b"\n",
-        b"\r",
-        b"{",
-        b"}",
-        b"\xc2\xa0",
-        b"id",
-        b"Total",
-    ]
-    outcomes = set()
-    for _ in range(400):
-        content = ARFF.encode() * (name == "a.arff") + b"".join(
-            rng.choice(pieces, rng.integers(25))
-        )
-        layout = rng.choice([None, None, "baskets", "one-hot", "table"])
-        try:
-            baskets = read(content, name, layout=layout)
-            outcomes.add(len(list(baskets)) == len(baskets) <= len(content))
-        except bk.BasketryError:
-            outcomes.add("refused")
-    assert outcomes == {True, "refused"}

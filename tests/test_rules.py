@@ -387,10 +387,8 @@ def test_bad_options_are_named(data, given, message):
     ("confidence", "n_rules", "n_single"), [(0.5, 5829, 5668), (0.8, 413, 410)]
 )
 def test_groceries(confidence, n_rules, n_single):
-    baskets, given = (
-        bk.read(DATA / "as-saved" / "groceries.csv"),
-        {"min_count": 10, "min_confidence": confidence},
-    )
+    baskets = bk.read(DATA / "as-saved" / "groceries.csv")
+    given = {"min_count": 10, "min_confidence": confidence}
     assert len(bk.mine_rules(baskets, **given)) == n_rules
     assert len(bk.mine_rules(baskets, max_consequent=1, **given)) == n_single
 

@@ -4,14 +4,17 @@ import datetime as dt
 import gc
 import importlib.util
 import os
+import re
 import shutil
 import signal
 import sys
 import time
 
 import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
 import pytest
-from conftest import needs, python
+from conftest import ROOT, needs, python
 from strategies import random_baskets
 
 import basketry as bk
@@ -151,6 +154,16 @@ def test_order_lines(bks, spark):
     assert_same(found, bk.mine_itemsets(bk.Transactions(table, **given), min_count=2))
 
 
+def test_the_example_in_the_manual(spark, frame, tmp_path):
+    code = re.search(r"```py\n(.*?)```", (ROOT / "docs" / "scale.md").read_text(), re.DOTALL)[1]
+    lines = pyarrow.csv.read_csv(ROOT / "examples" / "orders.csv")
+    pq.write_table(lines, tmp_path / "lines")
+    names = {"spark": spark, "baskets": frame.toDF("id", "items")}
+    exec(code.replace("order_lines", str(tmp_path / "lines")), names)
+    local = bk.Transactions(lines, basket="order_id", item="product")
+    assert_same(names["sets"], bk.mine_itemsets(local, min_support="0.1%", kind="closed"))
+
+
 def test_nothing_to_find(bks, spark, frame):
     empty = spark.createDataFrame([], "items array<int>")
     found = bks.mine_itemsets(empty, min_support=0.5)
@@ -200,10 +213,8 @@ def test_caches_go_with_the_result(bks, spark, frame):
 
 def test_an_executor_dies_in_the_middle(bks, spark, frame, tmp_path):
     """It takes its part of the cached shards and of the shuffle along."""
-    found, mark = (
-        bks.mine_itemsets(frame, min_count=5, kind="closed", shards=6),
-        tmp_path / "killed",
-    )
+    found = bks.mine_itemsets(frame, min_count=5, kind="closed", shards=6)
+    mark = tmp_path / "killed"
 
     def kill_once(batches):
         import psutil

@@ -111,10 +111,8 @@ class Labels:
             elements, starts = lists.split()
             inner = self.spell(elements, dictionary=dictionary)
             return pa.ListArray.from_arrays(arrays.to_arrow(starts.astype(np.int32)), inner)
-        offsets, codes = (
-            arrays.to_arrow(lists.starts.astype(np.int32)),
-            arrays.to_arrow(lists.codes if dictionary else lists.packed),
-        )
+        offsets = arrays.to_arrow(lists.starts.astype(np.int32))
+        codes = arrays.to_arrow(lists.codes if dictionary else lists.packed)
         if dictionary:
             values = pa.DictionaryArray.from_arrays(codes, self.values, safe=False)
         else:

@@ -120,10 +120,8 @@ class _Merger:
         run_all(measures, self.n_patterns // step)
         item_places, n_items = self._places(list(map(starts_from, sizes)))
         n_rows, item_type = self.n_patterns // step, self.chunks[0].buffer.items.dtype
-        lists, counts = (
-            Lists(np.empty(n_rows + 1, np.int64), np.empty(n_items, item_type)),
-            np.empty(n_rows, np.int32),
-        )
+        lists = Lists(np.empty(n_rows + 1, np.int64), np.empty(n_items, item_type))
+        counts = np.empty(n_rows, np.int32)
         lists.starts[-1] = n_items
         for chunk, rows, items in zip(self.chunks, self.pattern_places, item_places, strict=True):
             copy = ColumnCopy(

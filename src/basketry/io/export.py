@@ -74,7 +74,12 @@ def _write_parquet(first: "Result", batches: Iterator["Result"], file: BinaryIO)
     }
     schema = first[:0].record_batch(dictionary=True).schema
     with pq.ParquetWriter(
-        file, schema, compression="zstd", write_statistics=False, store_schema=False
+        file,
+        schema,
+        compression="zstd",
+        write_statistics=False,
+        write_page_checksum=True,
+        store_schema=False,
     ) as writer:
         for table in map_ahead(lambda batch: batch.record_batch(dictionary=True), batches):
             writer.write_batch(table)

@@ -143,10 +143,8 @@ def _surely_header(grid: Grid, row: int, layout: str | None) -> bool:
     if layout == "table":
         return _names_its_columns(grid, row) and not any(map(_is_number, cells))
     # "stock" and "basket" are also things that people buy, so one such word proves little.
-    n_words, is_widest = (
-        sum(map(is_header_word, cells)),
-        len(cells) >= grid.widths[:SAMPLED_ROWS].max(),
-    )
+    n_words = sum(map(is_header_word, cells))
+    is_widest = len(cells) >= grid.widths[:SAMPLED_ROWS].max()
     is_worded = n_words == len(cells) or (n_words > 0 and bool(is_widest))
     return is_worded and _names_its_columns(grid, row)
 

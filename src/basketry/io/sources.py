@@ -146,10 +146,8 @@ def _open_json_lines(text: Text) -> tuple[Sheet | Baskets, str]:
         )
 
     # Arrow takes text that looks like a date for a timestamp, but labels stay as typed.
-    table, as_text = (
-        parse(None),
-        {pa.timestamp("s"): pa.string(), pa.list_(pa.timestamp("s")): pa.list_(pa.string())},
-    )
+    table = parse(None)
+    as_text = {pa.timestamp("s"): pa.string(), pa.list_(pa.timestamp("s")): pa.list_(pa.string())}
     if any(field.type in as_text for field in table.schema):
         table = parse(pa.schema([(f.name, as_text.get(f.type, f.type)) for f in table.schema]))
     return Sheet.of_table(table), ""

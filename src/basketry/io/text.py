@@ -237,17 +237,13 @@ class _Part:
         start: int,
         stop: int,
     ) -> None:
-        self.scan, self.status = (
-            Scan(quote=quote, end=size, position=start, fewest_columns=size + 1),
-            tokenizer.FULL,
-        )
+        self.scan = Scan(quote=quote, end=size, position=start, fewest_columns=size + 1)
+        self.status = tokenizer.FULL
         self.scan.separator = ord(separator)
         self.scan.other_separator = ord("\t" if separator == " " else separator)
         self.interner = Interner()
-        self._input, self._n_bytes = (
-            (data, _roles(separator), wanted, self.scan, stop),
-            max(0, stop - start),
-        )
+        self._input = (data, _roles(separator), wanted, self.scan, stop)
+        self._n_bytes = max(0, stop - start)
         self.codes, self.row_lengths = np.empty((2, 0), np.int32)
 
     def read(self) -> None:

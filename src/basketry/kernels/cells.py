@@ -89,12 +89,10 @@ def count_cell(matrix: Matrix, items: Int32s, flips: Int64s, length: int) -> int
     for index in range(length):
         if not matrix.columns[items[index]]:  # absent and rare: take its few rows from the rest
             item, last = items[index], length - 1
-            items[index], flips[index], items[last], flips[last] = (
-                items[last],
-                flips[last],
-                item,
-                PRESENT,
-            )
+            items[index] = items[last]
+            flips[index] = flips[last]
+            items[last] = item
+            flips[last] = PRESENT
             count = count_cell(matrix, items, flips, last) - count_cell(
                 matrix, items, flips, length
             )

@@ -162,11 +162,9 @@ class ColumnCopy(Struct):
 def copy_column(copy: ColumnCopy, starts: Int64s, counts: Int32s, items: Bytes) -> None:
     step, width, lengths = copy.step, copy.width, copy.lengths
     for segment in range(copy.n_segments):
-        row, place, source = (
-            copy.row_places[segment],
-            copy.item_places[segment],
-            copy.item_starts[segment],
-        )
+        row = copy.row_places[segment]
+        place = copy.item_places[segment]
+        source = copy.item_starts[segment]
         for first in range(copy.pattern_starts[segment], copy.pattern_starts[segment + 1], step):
             for column in range(step):
                 length = lengths[first + column]

@@ -204,10 +204,8 @@ def rule_team(
 ) -> Team:
     sets, database = material.sets, material.database
     longest = int(sets.lengths.max(initial=0))
-    room, n_frequent = (
-        longest + shape.max_negated + shape.max_alternatives + 1,
-        int(np.count_nonzero(items.counts >= shape.min_count)),
-    )
+    room = longest + shape.max_negated + shape.max_alternatives + 1
+    n_frequent = int(np.count_nonzero(items.counts >= shape.min_count))
     shared: dict[str, Any] = {
         "n_rows": items.n_rows,
         "n_items": n_frequent,

@@ -83,10 +83,8 @@ class Recommender:
         # Between equals, the rule with less in it is the plainer reason.
         rules = rules.sort("length", descending=False).sort([by, "count"])
         self._rules, self._by = rules, by
-        conditions, offers = (
-            rules.literals("antecedent"),
-            rules.lists("consequent").keeping(is_item),
-        )
+        conditions = rules.literals("antecedent")
+        offers = rules.lists("consequent").keeping(is_item)
         self._advice = Advice(
             n_rules=len(rules),
             condition_starts=conditions.starts,
@@ -129,10 +127,8 @@ class Recommender:
         for first_row, tile in tiles(
             baskets.database, self._literals, baskets.items_for(self._rules.labels)
         ):
-            n_made, (codes, reasons) = (
-                np.zeros(64 * tile.words, np.int32),
-                np.empty((2, 64 * tile.words, most), np.int32),
-            )
+            n_made = np.zeros(64 * tile.words, np.int32)
+            codes, reasons = np.empty((2, 64 * tile.words, most), np.int32)
             made = Suggestions(
                 most=most,
                 wanting=tile.array("every_row").copy(),

@@ -94,10 +94,8 @@ def find_substitutes(
         raise TooManyPatternsError(
             f"{error} Raise {option('min_support')}: {len(counts):,} items are frequent."
         ) from None
-    pairs, expected = (
-        count_pairs(database, range(n_first), len(counts)),
-        np.outer(counts[:n_first], counts) / max(1, n_rows),
-    )
+    pairs = count_pairs(database, range(n_first), len(counts))
+    expected = np.outer(counts[:n_first], counts) / max(1, n_rows)
     one, other = np.nonzero(np.triu(pairs < expected, 1)[:, :n_first])
     met = pairs[one, other]
     log_p = log_tests + log_p_value(

@@ -106,11 +106,9 @@ class _Translation:
                 operand = None
             else:
                 symbol = chr(FIRST_SYMBOL + len(self.symbols))
-                mark, operand, size = (
-                    self.symbols.setdefault(self._atom(token, tokens), symbol),
-                    size,
-                    size + 1,
-                )
+                mark = self.symbols.setdefault(self._atom(token, tokens), symbol)
+                operand = size
+                size = size + 1
             if size > MOST_COPIES + len(parts):
                 raise self._fault(token.start(), "this makes the expression too large.")
             is_empty = mark in "(|"

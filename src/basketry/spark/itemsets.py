@@ -87,10 +87,8 @@ def summarize(
     with start_job(max_patterns, options, SummaryOptions).running():
         check_choice("algorithm", algorithm or "fmep", ["fmep", "mep"])
         baskets = SpreadBaskets.of(data, options)
-        items, threshold = (
-            baskets.items,
-            minimum_count(baskets.items.n_rows, min_support, min_count),
-        )
+        items = baskets.items
+        threshold = minimum_count(baskets.items.n_rows, min_support, min_count)
         is_large = items.counts[: items.n_frequent(threshold)].sum() > ENTRIES_PER_SHARD
         scans = algorithm == "mep" or (algorithm is None and is_large)
         local = Query(no_rows(baskets), "maximal" if scans else "essential", threshold)

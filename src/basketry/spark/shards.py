@@ -105,10 +105,8 @@ class Plan:
                 yield from self._parts(database)
 
     def _parts(self, database: Database) -> Pairs:
-        has_required, items = (
-            database.matching(self.required, [], []),
-            np.arange(len(database.codes)),
-        )
+        has_required = database.matching(self.required, [], [])
+        items = np.arange(len(database.codes))
         for number, shard in enumerate(self.shards):
             is_needed = np.zeros(database.n_rows, np.bool_)
             is_needed[database.holders.window(shard.start, shard.stop).codes] = True

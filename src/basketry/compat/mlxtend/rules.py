@@ -175,11 +175,9 @@ def _measurer(table: _Table, original: Any) -> Callable[[Numbers], _Splits]:
         rows, _, left, right = splits
         plain = _Splits(table.supports[left], table.supports[right], table.supports[rows])
         if cells is not None:
-            a, c, n_known = (
-                members.take(left),
-                members.take(right),
-                cells.n_known(members.take(rows)),
-            )
+            a = members.take(left)
+            c = members.take(right)
+            n_known = cells.n_known(members.take(rows))
             n_both = np.round(plain.both * n_known)
             share_known = np.broadcast_to(n_known / len(original), len(rows)).copy()
             plain.over_known = (

@@ -25,10 +25,8 @@ def first_tree(database: Database, min_count: int) -> FPTree:
         )
     require_memory(BYTES_PER_ENTRY * n_entries)
     counts = database.counts[:n_items].astype(np.int32)
-    tree, space = (
-        FPTree(n_items=n_items, items=np.arange(n_items, dtype=np.int32), counts=counts),
-        arena.new_arena(),
-    )
+    tree = FPTree(n_items=n_items, items=np.arange(n_items, dtype=np.int32), counts=counts)
+    space = arena.new_arena()
     weakref.finalize(tree, arena.release, space).atexit = False  # a worker may outlive the program
     run_all([partial(build_tree, space, tree, database.matrix(), min_count)], n_entries)
     return tree

@@ -30,10 +30,8 @@ def uncontained(found: Found, n_codes: int, *, same_count: bool) -> Flags:
     keys = groups - found.lists.lengths
     order = np.argsort(keys)
     steps, keys = found.lists.take(order), keys[order]
-    codes, owners = (
-        steps.codes >> 1,
-        np.repeat(np.arange(len(order), dtype=np.int32), steps.lengths),
-    )
+    codes = steps.codes >> 1
+    owners = np.repeat(np.arange(len(order), dtype=np.int32), steps.lengths)
     holders = Lists.grouped(codes, owners, count_codes(codes, n_codes))
     rivals = Rivals(  # the longer patterns of the same group
         firsts=np.searchsorted(keys, groups[order] - (1 << 31)).astype(np.int32),
@@ -41,10 +39,8 @@ def uncontained(found: Found, n_codes: int, *, same_count: bool) -> Flags:
         holder_starts=holders.starts,
         holders=holders.codes,
     )
-    mark, marks = (
-        partial(kernels.mark_contained, _signed(steps), rivals),
-        np.zeros(len(order), np.bool_),
-    )
+    mark = partial(kernels.mark_contained, _signed(steps), rivals)
+    marks = np.zeros(len(order), np.bool_)
     starts = range(0, len(order), PATTERNS_PER_STEP)
     run_all([partial(mark, at, min(at + PATTERNS_PER_STEP, len(order)), marks) for at in starts])
     keep = np.empty_like(marks)

@@ -74,12 +74,10 @@ def _descend(tree: FPTree, parent: int, depth: int, position: int, count: int) -
         slot = (slot + 1) & ((1 << tree.hash_bits) - 1)
     number = tree.children[slot] = tree.n_nodes
     node = _node(tree, number)
-    node[POSITION], node[PARENT], node[COUNT], node[NEXT] = (
-        position,
-        parent,
-        count,
-        tree.heads[position],
-    )
+    node[POSITION] = position
+    node[PARENT] = parent
+    node[COUNT] = count
+    node[NEXT] = tree.heads[position]
     tree.heads[position], tree.n_nodes = number, number + 1
     tree.base_sizes[position] += depth + 2
     return number
@@ -155,11 +153,9 @@ def _grow(reporter: Reporter, arena: Arena, tree: FPTree, min_count: int, depth:
             if tally == count:  # on every path: it joins any set at the same count
                 push_optional(reporter, tree.items[other])
             elif tally >= min_count:
-                smaller.items[n_kept], smaller.counts[n_kept], tallies[other] = (
-                    tree.items[other],
-                    tally,
-                    n_kept,
-                )
+                smaller.items[n_kept] = tree.items[other]
+                smaller.counts[n_kept] = tally
+                tallies[other] = n_kept
                 n_kept += 1
         report(reporter, count)
         smaller.n_items = n_kept

@@ -19,12 +19,10 @@ from basketry.kernels.output import check_stop
 @helper
 def _each_member_stands_out(search: Search, node: Node, child: Node, others: int) -> bool:
     """Has each member a row where it alone differs from the `others`, which all have that flip?"""
-    data, path, length, flips = (
-        search.data,
-        search.reporter.path,
-        search.reporter.length,
-        search.flips,
-    )
+    data = search.data
+    path = search.reporter.path
+    length = search.reporter.length
+    flips = search.flips
     newest = path[length - 1]
     inherited = node.witnesses
     witnesses = child.witnesses = int64s(search.arena, 2 * length)

@@ -119,10 +119,8 @@ def _list_options(rule: Extensions, n_antecedent: int) -> int:
             if count and not is_confident(rule, count, n_antecedent):
                 hole = n_options
                 while hole and rule.option_counts[hole - 1] < count:
-                    rule.options[hole], rule.option_counts[hole] = (
-                        rule.options[hole - 1],
-                        rule.option_counts[hole - 1],
-                    )
+                    rule.options[hole] = rule.options[hole - 1]
+                    rule.option_counts[hole] = rule.option_counts[hole - 1]
                     hole -= 1
                 rule.options[hole], rule.option_counts[hole] = item, count
                 n_options += 1

@@ -77,11 +77,9 @@ def _load(rule: Splitter, number: int) -> int:
         shared += (
             (shared == member) & (member < rule.length) & (rule.items[member] == incoming[member])
         )
-        rule.items[member], rule.flips[member], rule.roles[member] = (
-            incoming[member],
-            PRESENT,
-            ANTECEDENT,
-        )
+        rule.items[member] = incoming[member]
+        rule.flips[member] = PRESENT
+        rule.roles[member] = ANTECEDENT
         if not rule.allowed_roles[incoming[member]] & ANTECEDENT:
             rule.last_follower = member
     rule.length, rule.count = length, rule.set_counts[number]
@@ -169,10 +167,8 @@ def _grow_generator(rule: Splitter, first: int, n_following: int, node: int) -> 
         child = child_with(rule.tree, node, rule.items[member]) + 0
         if child != MISSING and rule.allowed_roles[rule.items[member]] & ANTECEDENT:
             rule.roles[member] = ANTECEDENT
-            n_antecedent, fits = (
-                rule.tree_counts[child],
-                rule.min_consequent <= n_following <= rule.max_consequent,
-            )
+            n_antecedent = rule.tree_counts[child]
+            fits = rule.min_consequent <= n_following <= rule.max_consequent
             if fits and is_confident(rule, rule.count, n_antecedent) and _may_all_follow(rule):
                 offer(rule, n_following, rule.count, n_antecedent, count_roles(rule, CONSEQUENT))
             _grow_generator(rule, member + 1, n_following - 1, child)

@@ -92,10 +92,8 @@ def rows_to_columns(search: Search, node: Node) -> None:
     node.lasts, node.after = _zeroed(search, words), int64s(search.arena, words)
     fill_bytes(node.after, -1, 8 * words)
     node.sequence_at = int32s(search.arena, 0 if search.kind == FREQUENT else position + 1)
-    node.columns, seen_in = (
-        _pointers(search, node.n_following),
-        int32s(search.arena, node.n_following + 1),
-    )
+    node.columns = _pointers(search, node.n_following)
+    seen_in = int32s(search.arena, node.n_following + 1)
     fill_bytes(seen_in, -1, 4 * (node.n_following + 1))
     for index in range(node.n_following):
         node.columns[index] = bitsets + 2 * words * (index + 1)
@@ -171,11 +169,9 @@ def count_in_columns(search: Search, node: Node, index: int, child: Node) -> Non
     n_kept = 0
     for other in range(node.n_following):
         count = count_common(child.after, node.columns[other] + words, words)
-        items[n_kept], counts[n_kept], columns[n_kept] = (
-            node.items[other],
-            count,
-            node.columns[other],
-        )
+        items[n_kept] = node.items[other]
+        counts[n_kept] = count
+        columns[n_kept] = node.columns[other]
         n_kept += count >= min_count
     child.n_following = n_kept
     if search.events.has_sets:

@@ -35,11 +35,9 @@ MATCHES_BYTES = size_of(Matches)
 
 @inlined
 def _holds(search: Search, matches: Matches, element: int, part: int) -> bool:
-    events, token, stop = (
-        search.events,
-        matches.token_starts[part] + 0,
-        matches.token_starts[part + 1],
-    )
+    events = search.events
+    token = matches.token_starts[part] + 0
+    stop = matches.token_starts[part + 1]
     for entry in range(events.element_starts[element], events.element_starts[element + 1]):
         token += events.items[entry] == search.tokens[token] >> 1
         if token == stop:
@@ -71,10 +69,8 @@ def _room_for_matches(search: Search) -> Matches:
 def _match_next(search: Search, matches: Matches) -> None:
     check_stop(search.output)
     n, sequence = matches.n_elements, matches.sequences[matches.n_known]
-    early, late = (
-        matches.early + matches.n_known * (n + 1),
-        matches.late + matches.n_known * (n + 1),
-    )
+    early = matches.early + matches.n_known * (n + 1)
+    late = matches.late + matches.n_known * (n + 1)
     early[0] = element = search.events.sequence_starts[sequence] + 0
     for part in range(n):
         while not _holds(search, matches, element, part):

@@ -34,10 +34,8 @@ def list_ranges(search: Search, node: Node) -> None:
     previous = -1
     for index in range(n):
         element = element_of[occurrences[index] >> ORIGIN_BITS]
-        sequence, origin = (
-            events.sequence_of[element] + 0,
-            occurrences[index] & low_bits(ORIGIN_BITS),
-        )
+        sequence = events.sequence_of[element] + 0
+        origin = occurrences[index] & low_bits(ORIGIN_BITS)
         if events.window_starts:
             stop = min(events.window_stops[element], events.span_stops[origin])
             if index + 1 < n:
@@ -51,10 +49,8 @@ def list_ranges(search: Search, node: Node) -> None:
         previous = sequence
     node.n_following_ranges = node.n_ranges
     for index in range(n if events.has_sets else 0):
-        entry, origin = (
-            occurrences[index] >> ORIGIN_BITS,
-            occurrences[index] & low_bits(ORIGIN_BITS),
-        )
+        entry = occurrences[index] >> ORIGIN_BITS
+        origin = occurrences[index] & low_bits(ORIGIN_BITS)
         element = element_of[entry]
         add_range(node, entry + 1, element_starts[element + 1], events.sequence_of[element], origin)
 

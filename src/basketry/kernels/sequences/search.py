@@ -222,10 +222,8 @@ def _explore(search: Search, node: Node) -> None:
         arena.slab, arena.top = slab, top
         if search.automaton and not _may_match(search, node, index, child):
             continue
-        child.count, child.is_shared = (
-            node.counts[index],
-            search.length == 0 and index < search.n_shared,
-        )
+        child.count = node.counts[index]
+        child.is_shared = search.length == 0 and index < search.n_shared
         output.progress = index if search.length == 0 else output.progress
         is_mine = not node.is_shared or claim_task(output)
         if is_mine or child.is_shared:

@@ -1,0 +1,57 @@
+"""The cache of compiled code, other CPUs, and bounds checks."""
+
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from conftest import EXAMPLE, ROOT, python
+
+import basketry as bk
+
+
+def test_first_runs_at_once_and_then_a_warm_one(tmp_path):
+    def run(_=None):
+        arguments = ["-m", "basketry", "summarize", EXAMPLE, "--min-support", "2%"]
+        return python(*arguments, env={"NUMBA_CACHE_DIR": str(tmp_path)})
+
+    with ThreadPoolExecutor(3) as pool:
+        firsts = list(pool.map(run, range(3)))
+    warm = run()
+    assert any("compiling" in first.stderr for first in firsts)
+    assert "compiling" not in warm.stderr
+    assert {first.stdout for first in firsts} == {warm.stdout} != {""}
+    next(tmp_path.rglob("*count_distinct")).write_bytes(b"torn")
+    assert run().stdout == warm.stdout
+
+
+def test_a_read_only_install_with_nowhere_to_cache(tmp_path):
+    shutil.copytree(
+        Path(bk.__file__).parent,
+        tmp_path / "basketry",
+        ignore=shutil.ignore_patterns("__pycache__"),
+    )
+    before = sorted(tmp_path.rglob("*"))
+    program = (
+        "import basketry as bk; print(bk.Transactions([[1, 2], [1]]).count(all_of=1), bk.__file__)"
+    )
+    env = {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": f"{os.devnull}/cache"}
+    assert python("-B", "-c", program, env=env).stdout.startswith(f"2 {tmp_path}")
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+def run_tests(*arguments, **env):
+    done = python("-m", "pytest", "-qx", "-p", "no:cacheprovider", *arguments, env=env, cwd=ROOT)
+    assert done.returncode == 0, done.stdout
+
+
+def test_the_property_tests_on_a_generic_cpu():
+    files = [f"tests/test_{name}.py" for name in ("itemsets", "summary", "sequences")]
+    generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    run_tests("-k", "exact", *files, BASKETRY_EXAMPLES="10", **generic)
+
+
+def test_the_fuzzers_with_bounds_checks():
+    chosen = "damaged_data or tokenizer or right_checksum"
+    files = ["tests/test_fuzzing.py", "tests/test_summary.py"]
+    run_tests("-k", chosen, *files, BASKETRY_EXAMPLES="20", NUMBA_BOUNDSCHECK="1")
