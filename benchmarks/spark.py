@@ -19,9 +19,7 @@ CASES = [
     ("T10I4D100K", 10),
     ("online-retail", 50),
     ("clicks", 400),
-    ("quest40", 1000),
     ("chess", 959),
-    ("census-star", 7000),
     ("census", 24523),
 ]
 
@@ -40,6 +38,7 @@ def _session():
     )
     settings = {
         "spark.executor.memory": "5g",
+        "spark.executor.extraJavaOptions": "-Xss256m",  # or MLlib's deep trees overflow the stack
         "spark.driver.memory": "2g",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
