@@ -106,6 +106,7 @@ CAPPED = """
 import resource, sys, psutil
 import basketry as bk
 from basketry import cli
+cli.run(["--version"])
 bk.mine_rules([[1, 2]], min_count=1).save(sys.argv[2] + ".csv")
 room = psutil.Process().memory_info().vms + (int(sys.argv[1]) << 20)
 resource.setrlimit(resource.RLIMIT_AS, (room, room))

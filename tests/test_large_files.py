@@ -126,3 +126,12 @@ def test_a_folder_whose_files_share_baskets(both_ways, tmp_path):
     pq.write_to_dataset(table, tmp_path, partition_cols=["day"], row_group_size=30)
     assert len(both_ways(tmp_path, **KEYS, where="day > 0")) == 59
     both_ways(tmp_path, basket=["order", "day"], item="product")
+
+
+def test_closing_rows(both_ways, tmp_path):
+    rows = [["product", "order"], ["Total", 1], *(["tea", n] for n in range(300)), ["Total", 299]]
+    (tmp_path / "a.csv").write_text(as_csv(rows))
+    assert list(both_ways(tmp_path / "a.csv", **KEYS))[-1] == ["Total", "tea"]
+    rows = [HEADER, *lines(5), ["Exported on: Monday"], *[[""] * 4] * 400]
+    (tmp_path / "a.csv").write_text(as_csv(rows))
+    assert len(both_ways(tmp_path / "a.csv", **KEYS)) == 60

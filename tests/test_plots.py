@@ -70,3 +70,9 @@ def test_mistakes(monkeypatch):
     monkeypatch.setitem(sys.modules, "altair", None)
     with pytest.raises(bk.BasketryError, match=r'pip install ".\[plot\]"'):
         bk.Transactions([[1]]).plot()
+
+
+def test_bars_of_sequential_rules_show_both_sides():
+    rules = bk.mine_sequence_rules([["a", "b"], ["a"]], min_count=1)
+    (bar,) = rules.plot().to_dict()["datasets"]["bars"]
+    assert (bar["name"], bar["sequences"]) == ("a → b", "1 (50%)")

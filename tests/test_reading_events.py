@@ -4,8 +4,10 @@ import datetime as dt
 import gzip
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from conftest import ROOT
 
@@ -213,3 +215,34 @@ def test_the_commands(command, tmp_path):
         in command("recommend", tmp_path / "next.csv", "product", "cart", "--top", 1)[1]
     )
     assert "--max-gap takes a number" in command("sequences", *given, "--max-gap", "soon")[2]
+
+
+def test_a_placeholder_among_compact_dates_is_refused():
+    table = pa.table({"who": [1, 1, 2], "when": [20240131, 20240201, 0], "what": list("abc")})
+    with pytest.raises(bk.BasketryError, match="row 3: '0' is not a date"):
+        bk.Sequences(table, sequence="who", time="when", item="what")
+
+
+def cycles_of(data, **given):
+    baskets = bk.Transactions(data, item="items", item_separator=";", **given)
+    return set(bk.mine_cyclic_rules(baskets, min_count=1)["cycle"])
+
+
+def test_times_keep_their_own_zones():
+    typed = ["2024-03-23T09:00+01:00", "2024-03-30T09:00+01:00", "2024-04-06T09:00+02:00"]
+    frame = pd.DataFrame({"t": map(dt.datetime.fromisoformat, typed), "items": "a;b"})
+    assert cycles_of(frame, time="t") == {"each Saturday", "each day at 9:00"}
+
+
+def test_whole_months_have_no_weekdays():
+    frame = pd.DataFrame({"t": [f"{2020 + n // 2}-0{1 + n % 2}" for n in range(6)], "items": "a;b"})
+    assert cycles_of(frame, time="t") == {"each January", "each February"}
+
+
+def test_a_workbook_with_dates_and_times_of_day(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["d", "t", "items"])
+    for day in (6, 13, 20):
+        book.active.append([dt.date(2024, 1, day), dt.time(9, 30), "a;b"])
+    book.save(tmp_path / "a.xlsx")
+    assert cycles_of(tmp_path / "a.xlsx", time=["d", "t"]) == {"each Saturday", "each day at 9:00"}

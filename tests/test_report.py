@@ -138,3 +138,9 @@ def test_groceries():
     assert "1,072 baskets with root vegetables, 43% also have other vegetables" in words(report)
     labels, items = (data_of(report)[key] for key in ("labels", "items"))
     assert [labels[other] for other, *_ in items[0]["instead"]] == ["UHT-milk"]
+
+
+def test_top_does_not_raise_the_chosen_threshold():
+    baskets = bk.read(EXAMPLE)
+    best = bk.report(baskets).rules.best(5, "lift")
+    assert list(bk.report(baskets, top=5).rules["lift"]) == list(best["lift"])

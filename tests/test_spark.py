@@ -145,6 +145,7 @@ def test_order_lines(bks, spark):
         (None, 0, day),
         ("", 0, day),
         ("TOTAL", 0, day),
+        ("Sum", 0, day),
         ("x", None, day),
         ("y", 0, None),
     ]
@@ -164,12 +165,21 @@ def test_the_example_in_the_manual(spark, frame, tmp_path):
     assert_same(names["sets"], bk.mine_itemsets(local, min_support="0.1%", kind="closed"))
 
 
+def test_a_file_that_changes_between_calls(bks, spark, tmp_path):
+    held, moments = [], [dt.datetime(2026, 1, day, tzinfo=dt.UTC) for day in (1, 2, 3)]
+    for cut in (1, 2):
+        table = pa.table({"items": [moments[:cut], moments[cut:]]})
+        pq.write_table(table, tmp_path / "a.parquet")
+        held.append(bks.mine_itemsets(spark.read.parquet(str(tmp_path)), min_count=1))
+        assert_same(held[-1], bk.mine_itemsets(table, min_count=1))
+
+
 def test_nothing_to_find(bks, spark, frame):
     empty = spark.createDataFrame([], "items array<int>")
     found = bks.mine_itemsets(empty, min_support=0.5)
     assert (found.count(), found.dtypes[0]) == (0, ("items", "array<int>"))
     assert bks.mine_rules(frame, min_count=10**6).count() == 0
-    assert len(bks.summarize(empty, min_count=1)) == 0
+    assert len(bks.summarize(spark.range(2).selectExpr("array() a"), min_count=1)) == 0
 
 
 def test_mistakes(bks, spark, frame):

@@ -51,8 +51,8 @@ def _which(n_shown: int, n_all: int, noun: str, how: str) -> str:
     return f"The {n_shown:,} of {plural(n_all, noun)} {how}"
 
 
-def _count_bars(labels: list[str], counts: list[int], total: int, unit: str) -> Spec:
-    texts = [f"{count:,} ({display.percent(count / max(1, total))})" for count in counts]
+def _count_bars(labels: list[str], counts: list[int], shares: Any, unit: str) -> Spec:
+    texts = [f"{n:,} ({display.percent(share)})" for n, share in zip(counts, shares, strict=True)]
     return specs.bars(labels, counts, texts, unit)
 
 
@@ -63,7 +63,7 @@ def _commonest(baskets: "Transactions", top: int) -> list[str]:
 def item_counts(baskets: "Transactions", top: int) -> tuple[Spec, str]:
     labels, counts = _commonest(baskets, top), baskets.database.counts[:top].tolist()
     title = _which(len(labels), len(baskets.labels), "item", "in the most baskets")
-    return _count_bars(labels, counts, len(baskets), "baskets"), title
+    return _count_bars(labels, counts, np.divide(counts, max(1, len(baskets))), "baskets"), title
 
 
 def _length_bins(lengths: Int64s, x_title: str, y_title: str) -> Spec:
@@ -131,11 +131,25 @@ def rule_pairs(rules: "Rules", top: int) -> tuple[Spec, str]:
     return _listed_pairs(rules, singles, codes, pairs["count"], top)
 
 
+def _phrase(cells: dict[str, str]) -> str:
+    """A row's pattern or rule."""
+    if "antecedent" not in cells:
+        return next(iter(cells.values()))
+    rule = f"{cells['antecedent']} → {cells.get('consequent') or cells['item']}"
+    return f"{cells['cycle']}: {rule}" if "cycle" in cells else rule
+
+
 def top_patterns(result: "Result", top: int) -> tuple[Spec, str]:
     best = result.best(top)
-    labels = [row[0] for row in best.shown_rows(len(best))[1:]]
-    chart = _count_bars(labels, best["count"].tolist(), result.n_transactions, f"{result.unit}s")
-    return chart, _which(len(best), len(result), "pattern", "with the highest counts")
+    names, *rows = best.shown_rows(len(best))
+    labels = [_phrase(dict(zip(names, row, strict=True))) for row in rows]
+    chart = _count_bars(labels, best["count"].tolist(), best["support"], f"{result.unit}s")
+    return chart, _which(
+        len(best),
+        len(result),
+        "rule" if "antecedent" in names else "pattern",
+        "with the highest counts",
+    )
 
 
 def pattern_lengths(result: "Result", _: int) -> tuple[Spec, str]:

@@ -24,7 +24,7 @@ def run(arguments: list[str]) -> int:
         app(arguments, prog_name="basketry")
     except SystemExit as done:
         return int(done.code or 0)
-    except (BasketryError, OSError) as error:
+    except (BasketryError, OSError, ImportError) as error:
         print(f"error: {error}", file=sys.stderr)
     except MemoryError:
         print("error: there is not enough memory for this.", file=sys.stderr)

@@ -15,7 +15,7 @@ import numpy as np
 from basketry.engine.chunks import Chunk, Records
 from basketry.engine.job import current_job
 from basketry.engine.memory import out_of_memory, require_memory
-from basketry.engine.threads import POLL_SECONDS
+from basketry.engine.threads import POLL_SECONDS, in_background
 from basketry.errors import TooManyPatternsError, option
 from basketry.kernels.output import Output, Stopped
 
@@ -144,7 +144,7 @@ class Team:
 
     def _start(self) -> None:
         for worker in self._workers:
-            threading.Thread(target=self._work, args=[worker], name="basketry", daemon=True).start()
+            in_background(self._work, worker)
 
     def _wait(
         self, is_ready: Callable[[_Worker], bool], meanwhile: Callable[[], None] = lambda: None

@@ -35,7 +35,11 @@ def in_background(function: Callable[..., Result], *args: Any) -> Future[Result]
             future.set_exception(error)
 
     # A daemon, so that an interrupted program can exit without waiting for a kernel.
-    threading.Thread(target=copy_context().run, args=[run], name="basketry", daemon=True).start()
+    thread = threading.Thread(target=copy_context().run, args=[run], name="basketry", daemon=True)
+    try:
+        thread.start()
+    except RuntimeError as error:  # there is no room for its stack
+        raise MemoryError(str(error)) from None
     return future
 
 

@@ -151,6 +151,8 @@ def _from_dictionary(encoded: pa.DictionaryArray) -> Coded:
     if arrays.is_text(dictionary.type):
         dictionary = dictionary.cast(pa.large_string())
         dictionary = nulled(dictionary, flags(pc.equal(dictionary, arrays.text(""))))
+    elif dictionary.type in (pa.binary(), pa.large_binary()):
+        dictionary = nulled(dictionary, arrays.to_numpy(pc.binary_length(dictionary)) == 0)
     elif pa.types.is_floating(dictionary.type):
         dictionary = nulled(dictionary, flags(pc.is_nan(dictionary)))
     if indices.null_count:

@@ -3,6 +3,7 @@
 import contextlib
 import sys
 from collections.abc import Iterable, Mapping
+from datetime import date
 from functools import lru_cache
 from typing import Any
 
@@ -17,6 +18,7 @@ from basketry.io.columns import Baskets, Coded
 from basketry.io.objects import baskets_from_iterables, labels_from
 from basketry.io.options import Given, named_columns
 from basketry.io.sheet import Sheet, plain_name
+from basketry.labels import listed
 
 
 def _is(data: Any, module: str, *classes: str) -> bool:
@@ -46,6 +48,8 @@ def open_object(data: Any, given: Given) -> tuple[Sheet | Baskets, str]:
                 pa.Table.from_arrays(column.flatten(), schema=pa.schema(column.type))
             ), ""
         return Sheet.of_table(pa.Table.from_arrays([column], names=["items"])), ""
+    if _is(data, "basketry.sequences.collection", "Sequences"):
+        raise BasketryError("these are sequences, not baskets: use `mine_sequences`.")
     if isinstance(data, Mapping):
         raise BasketryError(
             "a dict could be baskets by id or columns by name. Pass its .values() for baskets, or "
@@ -93,7 +97,7 @@ def _from_pandas(frame: Any, given: Given) -> Sheet:
         for name in frame.index.names
     ):
         frame = frame.reset_index()
-    ids = None
+    ids, times = None, set(map(plain_name, listed(given.get("time"))))
     if not _is(frame.index, "pandas", "RangeIndex", "MultiIndex"):
         with contextlib.suppress(pa.ArrowException):  # an index of mixed types is just no id
             ids = arrays.contiguous(pa.array(frame.index))
@@ -113,6 +117,9 @@ def _from_pandas(frame: Any, given: Given) -> Sheet:
         if series.dtype != object:
             return pa.array(series)
         cells = series.to_numpy()
+        if plain_name(frame.columns[index]) in times:
+            # As text, each keeps its own zone, where Arrow would give them all the first one's.
+            cells = np.array([x.isoformat() if isinstance(x, date) else x for x in cells], object)
         if not any(
             isinstance(cell, Iterable) and not isinstance(cell, str | bytes)
             for cell in cells[:1000]

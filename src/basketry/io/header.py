@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from basketry import arrays
 from basketry.errors import BasketryError, option, plural
-from basketry.io.columns import NUMBER
+from basketry.io.columns import NUMBER, matches
 from basketry.io.grid import EMPTY, Grid
 from basketry.io.one_hot import MARKS, YES
 from basketry.io.options import Given, named_columns
@@ -194,6 +195,9 @@ def bodies_of(pieces: Iterator[Grid], top: Top, given: Given, notes: list[str]) 
     """
     names = list(given.get("names") or top.header or [])
     titles, footers, n_blank_rows, n_copies = [], [], 0, 0
+    earlier_totals = set[str]()
+    firsts = {plain_name(name) for name in [*names[:1], *positional_names(1)]}
+    starts_with_key = any(plain_name(name) in firsts for name, _ in named_columns(given))
     for number, body in enumerate(pieces):
         n_blank_rows += body.n_blank_rows
         if number == 0:
@@ -204,9 +208,12 @@ def bodies_of(pieces: Iterator[Grid], top: Top, given: Given, notes: list[str]) 
         if header is not None:
             n_rows, body = len(body), _without_copies(body, header)
             n_copies += n_rows - len(body)
-        while body.is_last and len(body) and _is_footer(body, top):
+        while body.is_last and len(body) and _is_footer(body, top, earlier_totals):
             footers.append(f"skipped the closing row {body.line(len(body) - 1)!r}")
             body = body.window(0, len(body) - 1)
+        if not body.is_last and not starts_with_key:  # a key `Total` is dropped in any case
+            is_total = arrays.to_arrow(matches(body.dictionary, TOTAL))
+            earlier_totals.update(body.dictionary.filter(is_total).to_pylist())
         positions = positional_names(max(len(names), int(body.widths.max(initial=0))))
         names = [
             position if name == "" else name
@@ -235,7 +242,7 @@ def _without_copies(body: Grid, cells: list[str]) -> Grid:
     return body.keeping(keep)
 
 
-def _is_footer(body: Grid, top: Top) -> bool:
+def _is_footer(body: Grid, top: Top, earlier_totals: set[str]) -> bool:
     """A total, or under named columns a remark such as "Exported on Monday"."""
     last = len(body) - 1
     label, *rest = [cell for cell in body.cells(last) if cell]
@@ -244,7 +251,8 @@ def _is_footer(body: Grid, top: Top) -> bool:
     is_stray = body.widths[last] == 1 < np.median(body.widths[:SAMPLED_ROWS])
     if not is_total and not (has_columns and is_stray and re.search(r" .* |: |^```", label)):
         return False
-    return body.frequencies[next(code for code in body.codes(last) if code != EMPTY)] == 1
+    code = next(code for code in body.codes(last) if code != EMPTY)
+    return body.frequencies[code] == 1 and label not in earlier_totals
 
 
 def check_widths(sheet: Sheet, top: Top, n_rows_before: int = 0) -> None:

@@ -10,8 +10,8 @@ from basketry import arrays
 from basketry.engine.lists import Flags, Int32s, Lists, count_codes, numbered_by_first_use, recoded
 from basketry.errors import plural
 from basketry.io.columns import Baskets, Coded, encode, flags, matches
-from basketry.io.header import TOTAL
 
+TOTAL_KEY = r"^(grand |sub-? ?)?totals?\b[\s:\d.,]*$"
 KEYS_AT_ONCE = 1 << 20
 
 
@@ -67,7 +67,7 @@ def _are_totals(keys: pa.Array) -> Flags:
         # A plain search first: the regular expression takes ten times as long on a million keys.
         lowered = pc.ascii_lower(keys[start : start + KEYS_AT_ONCE])
         suspects = start + np.flatnonzero(flags(pc.match_substring(lowered, "total")))
-        totals[suspects] = matches(keys.take(arrays.to_arrow(suspects)), TOTAL)
+        totals[suspects] = matches(keys.take(arrays.to_arrow(suspects)), TOTAL_KEY)
     return totals
 
 

@@ -100,5 +100,7 @@ def baskets_from_iterables(data: Iterable[Any]) -> Baskets:
             map(numbers.__getitem__, chain.from_iterable(baskets)), np.int32, n_entries
         )
     except TypeError as error:
-        raise BasketryError(f"a label must be text, a number or a date ({error}).") from None
+        raise BasketryError(
+            f"a label must be text, a number or a date ({error}): are the lists too deep?"
+        ) from None
     return Baskets(Lists(starts, codes), labels_from(list(numbers)))

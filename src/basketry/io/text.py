@@ -130,7 +130,7 @@ class Text:
         """The rows of `grid` in several grids, of which only the latest is held."""
         while not self.is_complete:
             # The end is held back, so that closing remarks come with some rows of data.
-            stop = max(self.start, self.size - SAMPLE_BYTES)
+            stop = max(self.start, self._end_of_cells(separator) - SAMPLE_BYTES)
             parts = self._split(separator, '"', wanted, stop)
             end, is_open = parts[-1].scan.position, parts[-1].status == tokenizer.OPEN_QUOTE
             if self.size - end > PIECE_BYTES if is_open else self.start < end < self.size:
@@ -142,6 +142,14 @@ class Text:
             else:  # a row may run on past what has been read
                 self._read_up_to(self.size + PIECE_BYTES)
         yield self.grid(separator, wanted=wanted)
+
+    def _end_of_cells(self, separator: str) -> int:
+        """Spreadsheets pad a file with empty rows."""
+        for stop in range(self.size, self.start, -SAMPLE_BYTES):
+            start = max(self.start, stop - SAMPLE_BYTES)
+            if filled := self._data[start:stop].tobytes().rstrip(b'\r\n "' + separator.encode()):
+                return start + len(filled)
+        return self.start
 
     def _split(
         self, separator: str, quote: str, wanted: Collection[int] | None, stop: int

@@ -18,6 +18,8 @@ from basketry.io.sheet import Sheet
 
 LARGEST_TICK = 1 << 62
 """So that the difference of any two fits in 64 bits."""
+SPREADSHEET_DAY_ZERO = np.array(["1899-12-30", "1899-12-31"], "datetime64[D]").astype(np.int64)
+"""A spreadsheet keeps a time of day as a time on one of these."""
 SCALES = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
@@ -62,8 +64,10 @@ def _read_column(
         ) from None
     ticks = np.full(len(dictionary), NO_TIME)
     ticks[known] = times.ticks
-    clock = times.clock
-    if clock.kind == clocks.TIMESTAMP and not (times.ticks % (SECONDS_PER_DAY * clock.scale)).any():
+    clock, day = times.clock, SECONDS_PER_DAY * times.clock.scale
+    if clock.kind == clocks.TIMESTAMP and np.isin(times.ticks // day, SPREADSHEET_DAY_ZERO).all():
+        ticks[known], clock = times.ticks % day, Clock(clocks.TIME_OF_DAY, clock.scale)
+    elif clock.kind == clocks.TIMESTAMP and not (times.ticks % day).any():
         clock = Clock(clocks.DATE, clock.scale)
     return Times(ticks[codes], clock)
 
@@ -71,6 +75,8 @@ def _read_column(
 def _parse(values: pa.Array, order: str | None, local: bool, notes: list[str]) -> Times:
     if arrays.is_text(values.type):
         is_number = matches(values[:1], NUMBER)[0] and matches(values, NUMBER).mean() > 0.5
+        if matches(values[:1], r"^-?\d+,\d+$")[0]:
+            raise BadTime(np.ones(1, np.bool_), "has a comma: write a number like 1234.5.")
         if not is_number:
             with contextlib.suppress(pa.ArrowInvalid):  # ISO 8601 with no zone is the quick case
                 return _from_temporal(values.cast(pa.timestamp("us")), local)
@@ -78,15 +84,17 @@ def _parse(values: pa.Array, order: str | None, local: bool, notes: list[str]) -
     elif pa.types.is_temporal(values.type):
         return _from_temporal(values, local)
     times = _from_numbers(values)
-    if times.clock.scale == 1 and 1900_01_01 <= times.ticks.min() <= times.ticks.max() < 2100_00_00:
-        with contextlib.suppress(BadTime):
-            digits = arrays.to_arrow(times.ticks).cast(pa.large_string())
-            dates = parse_dates(
-                pc.replace_substring_regex(digits, r"(....)(..)(..)", r"\1-\2-\3"), None, local
-            )
-            notes.append(f"took times such as {times.ticks[0]} for dates")
-            return dates
-    return times
+    year, month, day = times.ticks // 10_000, times.ticks // 100 % 100, times.ticks % 100
+    is_plausible = (abs(year - 2000) <= 100) & (abs(month - 6.5) < 6) & (abs(day - 16) <= 15)
+    if times.clock.scale > 1 or is_plausible.mean() <= 0.5:
+        return times
+    if (is_odd := (year < 1000) | (year > 9999)).any():
+        raise BadTime(is_odd, "is not a date like 20241231, as the other times are.")
+    notes.append(f"took times such as {times.ticks[is_plausible][0]} for dates")
+    digits = arrays.to_arrow(times.ticks).cast(pa.large_string())
+    return parse_dates(
+        pc.replace_substring_regex(digits, r"(....)(..)(..)", r"\1-\2-\3"), None, local
+    )
 
 
 def _from_temporal(values: pa.Array, local: bool) -> Times:

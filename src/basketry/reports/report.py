@@ -78,7 +78,7 @@ def report(
         counts["summary (essential + maximal)"] = (
             None if None in parts else sum(filter(None, parts))
         )
-        title = title or f"What goes together in {baskets.source or 'these baskets'}"
+        title = str(title or "") or f"What goes together in {baskets.source or 'these baskets'}"
         library.result()
         html = page.render(baskets, found, counts, title)
     return Report(html, found.rules, tuple(wording.method(baskets, found)))

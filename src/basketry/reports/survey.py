@@ -53,6 +53,9 @@ def survey(baskets: Transactions, given: dict[str, Any]) -> Survey:
     given = {name: value for name, value in given.items() if value is not None}
     if "min_support" in given or "min_count" in given:
         return _mine(baskets, given)
+    if "top" in given:  # the best few are sought among as many rules as without it
+        wide = survey(baskets, given | {"top": None})
+        return replace(_mine(baskets, given | wide.options), chosen=wide.chosen)
     own = {name: value for name, value in READABLE.items() if name not in given}
     if (
         given.keys() & {"min_consequent", "consequent_all_of"}
@@ -90,7 +93,7 @@ def _descend(baskets: Transactions, given: dict[str, Any]) -> Survey | None:
                 tried.append(_mine(baskets, given | {"min_count": min_count}))
         except TooManyPatternsError:
             break
-        if tried[-1].holds_up.sum() >= min(ENOUGH_RULES, given.get("top", ENOUGH_RULES)):
+        if tried[-1].holds_up.sum() >= ENOUGH_RULES:
             break
     # Going lower is worth it only for more rules that hold up or, failing that, for some rules.
     most = max((found.holds_up.sum() for found in tried), default=0)
@@ -124,4 +127,4 @@ def _fingerprints(rules: Rules) -> Any:
 
 
 def share_of(count: int, baskets: Transactions) -> str:
-    return display.percent(count / max(1, len(baskets)))
+    return display.percent(min(1, count / max(1, len(baskets))))

@@ -10,7 +10,7 @@ from basketry import clocks
 from basketry.clocks import SECONDS_PER_DAY, Clock
 from basketry.engine.lists import Int64s
 from basketry.engine.thresholds import whole_number
-from basketry.errors import BasketryError, check_choice, option
+from basketry.errors import BasketryError, check_choice, option, plural
 from basketry.io.dates import MONTHS
 from basketry.labels import listed
 
@@ -52,14 +52,18 @@ CYCLES = {
 }
 
 
-def cycles_named(chosen: Any, clock: Clock, first_tick: int) -> list[Cycle]:
+def cycles_named(chosen: Any, clock: Clock, ticks: Int64s) -> list[Cycle]:
+    """`ticks` ascend."""
     if clock.kind == clocks.TIME_OF_DAY:
         raise BasketryError(
             f"times of day do not tell the days apart: give {option('time')} the dates too."
         )
     usual = {clocks.DATE: ["day-of-week"], clocks.TIMESTAMP: ["day-of-week", "hour-of-day"]}
+    days = ticks // (clock.scale * SECONDS_PER_DAY)
+    if clock.kind == clocks.DATE and days[0] < days[-1] and not _day_of_month(days).any():
+        usual[clocks.DATE] = ["month-of-year"]  # whole months, each under its first day
     names = list(dict.fromkeys(listed(chosen))) or usual.get(clock.kind, ["day-of-week"])
-    return [_cycle(name, clock, first_tick) for name in names]
+    return [_cycle(name, clock, int(ticks[0])) for name in names]
 
 
 def _cycle(name: Any, clock: Clock, first_tick: int) -> Cycle:
@@ -87,6 +91,6 @@ def _every(period: int, clock: Clock, first_tick: int) -> Cycle:
     def name(phase: int) -> str:
         if is_number:
             return f"every {period} from {first + phase}"
-        return f"every {period} days from {np.datetime64(first + phase, 'D')}"
+        return f"every {plural(period, 'day')} from {np.datetime64(first + phase, 'D')}"
 
     return Cycle("" if is_number else "D", lambda units: (units - first) % period, name)

@@ -129,9 +129,8 @@ def mine_cyclic_rules(
             f"no cycle has baskets in {plural(min_units, 'unit')} ({option('min_units')})."
         )
     elif len(found) == 0:
-        notes.append(
-            f"no rule holds in every unit: try lower thresholds, or {option('max_missed', '20%')}."
-        )
+        lenience = f", or {option('max_missed', '20%')}" * (not allowance)
+        notes.append(f"no rule holds in enough units: try lower thresholds{lenience}.")
     return replace(found, notes=tuple(notes))
 
 
@@ -142,7 +141,7 @@ def _phases(
     assert baskets.times is not None
     ticks, clock = baskets.times.ticks, baskets.times.clock
     order = np.argsort(ticks, kind="stable")[: np.count_nonzero(ticks != NO_TIME)]
-    for cycle in cycles_named(chosen, clock, int(ticks[order[0]])) if len(order) else []:
+    for cycle in cycles_named(chosen, clock, ticks[order]) if len(order) else []:
         units = cycle.units_of(ticks[order], clock)
         phases = cycle.phase_of(units)
         by_phase = np.argsort(phases, kind="stable")

@@ -17,7 +17,7 @@ from basketry.engine.lists import Int32s, Int64s, Lists
 from basketry.errors import BasketryError, option
 from basketry.io.cleaning import check_limits
 from basketry.io.columns import encode
-from basketry.io.header import TOTAL
+from basketry.io.keys import TOTAL_KEY
 from basketry.io.options import ColumnNames
 from basketry.io.sheet import find_column
 from basketry.labels import Labels, listed
@@ -73,7 +73,9 @@ class SpreadBaskets:
         data: Any, given: Mapping[str, Any], taxonomy: Taxonomy | None = None
     ) -> "SpreadBaskets":
         lists = _lists_of(data, given)
-        kind = pa.string() if taxonomy else to_arrow_type(lists.schema[0].dataType.elementType)  # type: ignore[attr-defined]
+        element = lists.select(functions.explode(lists[0])).schema[0].dataType
+        is_text = taxonomy is not None or isinstance(element, types.NullType)
+        kind = pa.string() if is_text else to_arrow_type(element, timezone="UTC")
         blocks = Spread.of_rows(lists, partial(_blocks, taxonomy), given.get("threads")).kept()
         labels, counts, n_rows = blocks.reduce(lambda block: block.census, partial(_joined, kind))
         check_limits(n_rows, labels)
@@ -128,7 +130,7 @@ def _lists_of(data: Any, given: Mapping[str, Any]) -> DataFrame:
 def _names_a_basket(key: Column, kind: types.DataType, is_first: bool) -> Column:
     """As `io.keys` decides it. Spark drops a row for which this is null."""
     if isinstance(kind, types.StringType):
-        return (key != "") & ~key.rlike(f"(?i){TOTAL}") if is_first else key != ""
+        return (key != "") & ~key.rlike(f"(?i){TOTAL_KEY}") if is_first else key != ""
     is_float = isinstance(kind, types.FloatType | types.DoubleType)
     return key.isNotNull() & ~functions.isnan(key) if is_float else key.isNotNull()
 

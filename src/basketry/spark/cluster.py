@@ -6,14 +6,13 @@ would be retried, and then reach the user inside a Java stack trace.
 """
 
 import contextlib
-import math
 import pickle
 import threading
 import time
 import uuid
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -42,6 +41,8 @@ class Options:
 
     threads: int | None
     max_patterns: int | None
+    token: uuid.UUID = field(default_factory=uuid.uuid4)
+    """Spark shares a cache between equal plans, even if their files have changed in between."""
 
     def job(self) -> Job:
         task = TaskContext.get()
@@ -171,7 +172,7 @@ def _under_current_job(session: SparkSession) -> Iterator[None]:
             delay = 0.5
 
     context.addJobTag(tag)
-    if math.isfinite(job.deadline):
+    if job.deadline - time.monotonic() < threading.TIMEOUT_MAX:
         threading.Thread(target=watch, daemon=True).start()
     try:
         yield
