@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from basketry import arrays
 from basketry.engine.lists import Flags, Int32s, Int64s, Lists, Steps, recoded, used_codes
@@ -57,6 +58,10 @@ class Labels:
     @cached_property
     def objects(self) -> list[Any]:
         return self.values.to_pylist()
+
+    @cached_property
+    def object_array(self) -> NDArray[np.object_]:
+        return np.fromiter(self.objects, object, len(self))
 
     @cached_property
     def _codes(self) -> dict[Any, int]:

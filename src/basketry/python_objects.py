@@ -2,8 +2,7 @@
 
 import contextlib
 import gc
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from basketry.engine.lists import Lists, Steps
 from basketry.engine.memory import require_memory
 
-CONTAINER_BYTES = {list: 80, frozenset: 730}
+CONTAINER_BYTES = {list: 80, tuple: 60, frozenset: 730}
 
 
 @contextlib.contextmanager
@@ -26,22 +25,20 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def containers(lists: Lists, labels: list[Any], kind: Callable[..., Any]) -> NDArray[np.object_]:
-    """An array with a `list` or a `frozenset` for each list. All share the same label objects."""
+def containers(lists: Lists, labels: NDArray[np.object_], kind: type) -> NDArray[np.object_]:
+    """An array with a container for each list. All share the label objects, which are by code."""
     if isinstance(lists, Steps):
         elements, starts = lists.split()
         inner = containers(elements, labels, kind)
-        return containers(Lists(starts, np.arange(len(inner), dtype=np.int32)), list(inner), kind)
-    require_memory(
-        CONTAINER_BYTES[list if kind is list else frozenset] * len(lists) + 16 * len(lists.packed)
-    )
-    out, lengths, names = np.empty(len(lists), object), lists.lengths, np.fromiter(labels, object)
+        return containers(Lists(starts, np.arange(len(inner), dtype=np.int32)), inner, kind)
+    require_memory(CONTAINER_BYTES[kind] * len(lists) + 16 * len(lists.packed))
+    out, lengths = np.empty(len(lists), object), lists.lengths
     with _collector_paused():
         for length in np.flatnonzero(np.bincount(lengths)):
             rows = np.flatnonzero(lengths == length)
             grid = lists.take(rows).packed.reshape(len(rows), length)
             members = (
-                zip(*(names[column].tolist() for column in grid.T), strict=True)
+                zip(*(labels[column].tolist() for column in grid.T), strict=True)
                 if length
                 else [()] * len(rows)
             )

@@ -3,8 +3,9 @@
 import os
 from abc import ABC, abstractmethod
 from collections import namedtuple
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
 
 import numpy as np
@@ -114,7 +115,7 @@ class Result(ABC):
             values = self.column(key)
             if isinstance(values, np.ndarray):
                 return values.astype(np.result_type(values, np.int64))
-            return self._as_arrow(values).to_pylist()
+            return self._as_python(values, list)
         if isinstance(key, int | np.integer):
             position = range(len(self))[key]
             return next(iter(self[position : position + 1]))
@@ -136,11 +137,13 @@ class Result(ABC):
         """Each row as a named tuple, with tuples for its lists of items."""
         row = namedtuple("Row", self.columns)  # type: ignore[misc]
         for batch in self.batches(ENTRIES_PER_BATCH // 32):
-            columns = [
-                map(_as_tuples(column.type), column.to_pylist())
-                for column in batch.record_batch().columns
-            ]
-            yield from map(row._make, zip(*columns, strict=True))
+            columns = (batch._as_python(batch.column(name), tuple) for name in self.columns)
+            yield from map(partial(tuple.__new__, row), zip(*columns, strict=True))
+
+    def _as_python(self, values: Column, container: type) -> list[Any]:
+        if isinstance(values, Lists):
+            return containers(values, self.labels.object_array, container).tolist()
+        return values.spell().to_pylist() if isinstance(values, Named) else values.tolist()
 
     def sort(self, by: str | Iterable[str] = "count", *, descending: bool | None = None) -> Self:
         """Sort by columns; ties keep their order.
@@ -205,7 +208,7 @@ class Result(ABC):
             if not isinstance(values, Lists):
                 return self[name]
             if not arrow_lists:
-                return containers(values, self.labels.objects, list)
+                return containers(values, self.labels.object_array, list)
             parts = [self._as_arrow(batch.column(name)) for batch in self.batches()]
             return pandas.arrays.ArrowExtensionArray(pa.chunked_array(parts))
 
@@ -260,12 +263,6 @@ class Result(ABC):
         return display.html_table(
             self.headline(len(self)), self.shown_rows(ROWS_SHOWN), self._footer()
         )
-
-
-def _as_tuples(kind: pa.DataType) -> Callable[[Any], Any]:
-    if not pa.types.is_list(kind):
-        return lambda value: value
-    return (lambda lists: tuple(map(tuple, lists))) if pa.types.is_list(kind.value_type) else tuple
 
 
 def concatenate(parts: list[Any]) -> Any:

@@ -20,6 +20,7 @@ from basketry.io.keys import spelled_keys
 from basketry.io.options import ReadOptions
 from basketry.io.reading import Reading, read_baskets
 from basketry.labels import Labels, Selection
+from basketry.python_objects import containers
 
 ENTRIES_PER_BATCH = 1 << 16
 
@@ -78,7 +79,7 @@ class Transactions:
         rows = self.database.rows
         for start, stop in spans(rows.starts, ENTRIES_PER_BATCH):
             coded = rows.window(start, stop).through(self.database.codes)
-            yield from map(sorted, self.labels.spell(coded).to_pylist())
+            yield from containers(coded.sorted(), self.labels.object_array, list).tolist()
 
     def __repr__(self) -> str:
         size = f"{plural(len(self), 'basket')}, {plural(len(self.labels), 'item')}"

@@ -175,6 +175,10 @@ class Lists:
         rises[self.starts] = True
         return bool(rises.all())
 
+    def sorted(self) -> "Lists":
+        keys = np.repeat(np.arange(len(self)) << 32, self.lengths) | self.packed
+        return Lists(self.starts, np.sort(keys).astype(np.int32))
+
     def through(self, table: NDArray[Any]) -> "Lists":
         return Lists(self.starts, recoded(self.codes, table))
 

@@ -63,7 +63,9 @@ def _fits(kind: type[Result], table: pa.Table) -> bool:
 def _read_parquet(name: str) -> tuple[pa.Table, dict[str, Any]]:
     import pyarrow.parquet as pq
 
-    with pq.ParquetFile(name, page_checksum_verification=True) as file:
+    # Labels stay in the dictionaries that they were written with, so each is hashed only once.
+    labels = [own.path for own in pq.read_metadata(name).schema if own.max_repetition_level]
+    with pq.ParquetFile(name, page_checksum_verification=True, read_dictionary=labels) as file:
         about = json.loads((file.metadata.metadata or {}).get(PARQUET_KEY, b"{}"))
         if about.get("version", 0) > PARQUET_VERSION:
             raise BasketryError(f"{name} comes from a newer basketry. Upgrade to open it.")
@@ -181,7 +183,7 @@ def _decode_lists(
         empty = (Steps if is_nested else Lists)(np.zeros(1, np.int64), np.zeros(0, np.int32))
         stored.update(dict.fromkeys(names, empty))
         kind = table[names[0]].type if names[0] in table.column_names else pa.null()
-        while pa.types.is_list(kind):
+        while pa.types.is_list(kind) or pa.types.is_dictionary(kind):
             kind = kind.value_type
         return Labels(pa.nulls(0, pa.string() if kind == pa.null() else kind))
     outer = {name: _flattened(table[name]) for name in names}

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basketry.engine.job import Job, RunOptions
-from basketry.engine.lists import Int32s, Lists
+from basketry.engine.lists import Int32s, Int64s, Lists
 from basketry.engine.memory import require_memory
 from basketry.engine.recount import count_pairs
 from basketry.engine.thresholds import Share, minimum_count, share
@@ -42,10 +42,10 @@ class Substitutes(Result):
         return f"{plural(n_rows, 'pair')} of substitutes {self._setting()}"
 
 
-def _company(pairs: Int32s, expected: NDArray[np.float64]) -> NDArray[np.float64]:
+def _company(pairs: Int32s, expected: NDArray[np.float64], items: Int64s) -> NDArray[np.float64]:
     """A unit vector for each item, of how much more than by chance each other item joins it."""
     excess = np.maximum(0, (pairs - expected) / np.sqrt(expected + 1) - NOISE)
-    np.fill_diagonal(excess, 0)
+    excess[np.arange(len(items)), items] = 0
     return excess / np.maximum(np.linalg.norm(excess, axis=1, keepdims=True), 1e-12)
 
 
@@ -95,14 +95,19 @@ def find_substitutes(
             f"{error} Raise {option('min_support')}: {len(counts):,} items are frequent."
         ) from None
     pairs = count_pairs(database, range(n_first), len(counts))
-    expected = np.outer(counts[:n_first], counts) / max(1, n_rows)
-    one, other = np.nonzero(np.triu(pairs < expected, 1)[:, :n_first])
+    expected = np.outer(counts[:n_first], counts[:n_first]) / max(1, n_rows)
+    one, other = np.nonzero(np.triu(pairs[:, :n_first] < expected, 1))
     met = pairs[one, other]
     log_p = log_tests + log_p_value(
         Table(counts[one] - met, counts[one], n_rows - counts[other], n_rows)
     )
-    company = _company(pairs, expected)
-    similarity = np.minimum(1, (company @ company.T)[one, other])
+    is_significant = log_p <= math.log(level)
+    one, other, met, log_p = (values[is_significant] for values in (one, other, met, log_p))
+    involved, places = np.unique([one, other], return_inverse=True)
+    company = _company(
+        pairs[involved], np.outer(counts[involved], counts) / max(1, n_rows), involved
+    )
+    similarity = np.minimum(1, (company @ company.T)[tuple(places.reshape(2, -1))])
     codes = np.sort(database.codes[np.column_stack([one, other])], axis=1)
     stored: dict[str, Column] = {
         "items": Lists.of_lengths(np.full(len(one), 2), codes.ravel()),
@@ -112,4 +117,4 @@ def find_substitutes(
         "p_corrected": np.exp(np.minimum(log_p, 0)),
     }
     found = Substitutes(stored, baskets.labels, n_rows, {"min_count": threshold})
-    return found[(log_p <= math.log(level)) & (similarity >= least_similar)].sort("similarity")
+    return found[similarity >= least_similar].sort("similarity")

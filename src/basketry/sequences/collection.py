@@ -15,6 +15,7 @@ from basketry.io.events import EventReading, read_events
 from basketry.io.keys import spelled_keys
 from basketry.io.options import EventOptions
 from basketry.labels import Labels
+from basketry.python_objects import containers
 from basketry.transactions import ENTRIES_PER_BATCH, Transactions
 
 
@@ -51,7 +52,9 @@ class Sequences:
         """Each sequence as a list of elements, each a sorted list of labels."""
         steps = self.log.as_steps()
         for start, stop in spans(steps.starts, ENTRIES_PER_BATCH):
-            yield from self.labels.spell(steps.window(start, stop)).to_pylist()
+            yield from containers(
+                steps.window(start, stop), self.labels.object_array, list
+            ).tolist()
 
     @property
     def size(self) -> str:

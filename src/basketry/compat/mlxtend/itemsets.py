@@ -84,7 +84,7 @@ def _mine(
         found = _without_subsets(found) if kind == "maximal" else found
     found = found.sort("items")
     sets = found.lists("items")
-    names = list(df.columns if use_colnames else range(df.shape[1]))
+    names = np.fromiter(df.columns if use_colnames else range(df.shape[1]), object)
     columns = {
         "support": found["count"] / cells.n_known(sets),
         "itemsets": containers(sets, names, frozenset),

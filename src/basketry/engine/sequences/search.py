@@ -33,7 +33,7 @@ from basketry.kernels.sequences.search import (
 )
 
 KINDS = {"frequent": nodes.FREQUENT, "closed": nodes.CLOSED, "maximal": nodes.MAXIMAL}
-COLUMNS_RATIO = 1000
+COLUMNS_RATIO = 4000
 """How much cheaper it is to pass a position in a column than to scan an entry."""
 TASKS_PER_THREAD = 4
 

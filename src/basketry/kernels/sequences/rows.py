@@ -7,13 +7,14 @@ follow two occurrences is best reached from the later one, and their windows nee
 
 from basketry.kernels.arena import int32s, int64s
 from basketry.kernels.native.compiler import helper, inlined
-from basketry.kernels.native.machine import low_bits
+from basketry.kernels.native.machine import low_bits, prefetch
 from basketry.kernels.native.types import Int32s
 from basketry.kernels.output import check_stop
 from basketry.kernels.sequences.node import Node, Search
 
 START, STOP, SEQUENCE, ORIGIN, RANGE_FIELDS = range(5)
 """A range of entries that may extend the pattern."""
+RANGES_AHEAD, ITEMS_PER_LINE = 8, 16
 ORIGIN_BITS = 32
 OWN_ELEMENT = -1
 """The origin of what follows the empty pattern."""
@@ -56,6 +57,15 @@ def list_ranges(search: Search, node: Node) -> None:
 
 
 @inlined
+def _prefetch_range(search: Search, node: Node, index: int) -> None:
+    """A large log's ranges lie far apart."""
+    if index < node.n_ranges:
+        start = search.events.items + node.ranges[RANGE_FIELDS * index + START]
+        prefetch(start)
+        prefetch(start + ITEMS_PER_LINE)
+
+
+@inlined
 def _first_key(search: Search, node: Node, index: int) -> int:
     return 0 if index < node.n_following_ranges else search.events.n_items
 
@@ -68,6 +78,7 @@ def tally_ranges(search: Search, node: Node) -> int:
     for index in range(node.n_ranges):
         fields, first_key = node.ranges + RANGE_FIELDS * index, _first_key(search, node, index)
         mark = fields[SEQUENCE] + 1
+        _prefetch_range(search, node, index + RANGES_AHEAD)
         for entry in range(fields[START], fields[STOP]):
             key = first_key + items[entry]
             size = sizes[key]
@@ -122,6 +133,7 @@ def deliver(search: Search, node: Node, with_following: bool) -> None:
     items, element_of = search.events.items, search.events.element_of
     for index in range(0 if with_following else node.n_following_ranges, node.n_ranges):
         check_stop(search.output)
+        _prefetch_range(search, node, index + RANGES_AHEAD)
         fields = node.ranges + RANGE_FIELDS * index
         slots, origin = search.slots + _first_key(search, node, index), fields[ORIGIN]
         for entry in range(fields[START], fields[STOP]):
