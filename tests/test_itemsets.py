@@ -12,6 +12,8 @@ from naive import KINDS, as_table, baskets_of, table_of
 from strategies import cases, random_baskets, small_cases, some_of
 
 import basketry as bk
+from basketry.engine import search
+from basketry.engine.query import Query
 
 D = baskets_of("abc abc ab ac a bc d d")
 
@@ -268,3 +270,17 @@ def test_describe():
     for min_count, counts in description.patterns.items():
         assert counts == {kind: len(naive.family(D, min_count, kind)) for kind in KINDS}
     assert "0 baskets" in repr(bk.describe([]))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_generators_from_masks_are_those_from_witnesses(any_layout, seed):
+    """A tree is made without masks. These have too many sets for brute force."""
+    baskets = bk.Transactions(random_baskets(seed, 40 * 2 ** (seed % 6), 20 + seed, 0.65))
+    min_count, database = len(baskets) // 12, baskets.database
+    tree, counts = search.collect_tree(Query(database, "generators", min_count))
+    expected = bk.Itemsets(
+        {"items": tree.sets(database.codes), "count": counts[1:]}, baskets.labels, len(baskets)
+    )
+    for chosen in [{}, {"all_of": baskets.items[:2], "none_of": baskets.items[2]}]:
+        found = bk.mine_itemsets(baskets, min_count=min_count, kind="generators", **chosen)
+        assert found.sort("items").to_arrow() == expected.filter(**chosen).sort("items").to_arrow()

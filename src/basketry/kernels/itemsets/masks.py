@@ -18,7 +18,7 @@ from basketry.kernels.native.machine import (
     popcount,
     shift_right,
 )
-from basketry.kernels.native.types import Int64s
+from basketry.kernels.native.types import Bitsets, Int64s
 from basketry.kernels.native.vectors import (
     BLOCK_WORDS,
     N_LANES,
@@ -71,27 +71,35 @@ def _merge_rows(search: Search, child: Node) -> None:
 
 
 @inlined
-def _finish(search: Search, child: Node) -> None:
+def finish_masks(search: Search, child: Node) -> None:
     child.layout = MASKS
     if child.n_candidates > table_bits(child.n_rows):
         _merge_rows(search, child)
 
 
 @helper
-def columns_to_masks(search: Search, node: Node) -> None:
-    """Change a node's layout by transposing its columns, 64 rows at a time."""
-    masks = node.masks = int64s(search.arena, node.count + N_LANES)
-    weights = node.weights = int32s(search.arena, node.count + N_LANES)
+def transpose(
+    search: Search,
+    node: Node,
+    columns: Bitsets,
+    n_columns: int,
+    cover: Int64s,
+    words: int,
+    count: int,
+) -> None:
+    """Give the node a mask of weight 1 for each of the `count` covered rows, 64 rows at a time."""
+    masks = node.masks = int64s(search.arena, count + N_LANES)
+    weights = node.weights = int32s(search.arena, count + N_LANES)
     tile: Int64s = int64s(search.arena, WORD_BITS)
     n_rows = 0
-    for word in range(node.words):
-        wanted = node.cover[word]
+    for word in range(words):
+        wanted = cover[word]
         if wanted == 0:
             continue
         for start in range(0, WORD_BITS, BLOCK_WORDS):
             store_block(tile + start, block_of(0))
-        for position in range(node.n_items):
-            holders, bit = node.columns[position][word], block_of(1 << position)
+        for position in range(n_columns):
+            holders, bit = columns[position][word], block_of(1 << position)
             for start in range(0, WORD_BITS, BLOCK_WORDS):
                 rows = load_block(tile + start)
                 store_block(tile + start, blend_blocks(holders >> start, rows | bit, rows))
@@ -100,7 +108,12 @@ def columns_to_masks(search: Search, node: Node) -> None:
             n_rows += 1
             wanted &= wanted - 1
     node.n_rows = n_rows
-    _finish(search, node)
+
+
+@inlined
+def columns_to_masks(search: Search, node: Node) -> None:
+    transpose(search, node, node.columns, node.n_items, node.cover, node.words, node.count)
+    finish_masks(search, node)
 
 
 @helper
@@ -142,4 +155,4 @@ def masks_to_masks(search: Search, child: Node) -> None:
     masks = child.masks
     for row in range(child.n_rows):
         masks[row] = extract_bits(masks[row], kept)
-    _finish(search, child)
+    finish_masks(search, child)

@@ -8,7 +8,7 @@ from those after, so each itemset is reached once and no branch depends on anoth
 """
 
 from basketry.kernels.arena import Arena, int32s
-from basketry.kernels.itemsets.reporter import Reporter
+from basketry.kernels.itemsets.reporter import TREE, Reporter
 from basketry.kernels.lineage import Lineage
 from basketry.kernels.matrix import Matrix
 from basketry.kernels.native.compiler import helper, inlined
@@ -95,8 +95,14 @@ def has_rivals(search: Search) -> bool:
 
 
 @inlined
+def uses_near_misses(search: Search) -> bool:
+    """Masks report sets out of order, which a tree cannot take."""
+    return search.family == GENERATORS and search.reporter.mode != TREE
+
+
+@inlined
 def keeps_item_order(search: Search) -> bool:
-    return search.family >= ESSENTIAL
+    return search.family >= ESSENTIAL and not uses_near_misses(search)
 
 
 @helper

@@ -9,6 +9,11 @@ from basketry.kernels.arena import allocate, int32s
 from basketry.kernels.itemsets.columns import columns_to_columns, count_in_columns
 from basketry.kernels.itemsets.families import belongs
 from basketry.kernels.itemsets.masks import columns_to_masks, count_in_masks, masks_to_masks
+from basketry.kernels.itemsets.near_misses import (
+    gather_near_misses,
+    narrow_near_misses,
+    stays_generator,
+)
 from basketry.kernels.itemsets.node import (
     CLOSED,
     COLUMNS,
@@ -25,6 +30,7 @@ from basketry.kernels.itemsets.node import (
     has_rivals,
     keeps_item_order,
     sort_by,
+    uses_near_misses,
 )
 from basketry.kernels.itemsets.reporter import can_grow, is_in_shard, push_optional, report
 from basketry.kernels.itemsets.rows import count_in_rows, is_sparse, rows_to_columns, rows_to_rows
@@ -50,12 +56,14 @@ def _new_child(search: Search, node: Node) -> Node:
 
 
 @inlined
-def _in_family(search: Search, node: Node, child: Node) -> bool:
+def _in_family(search: Search, node: Node, position: int, child: Node) -> bool:
     path, length = search.reporter.path, search.reporter.length
     for newer in range(length - 1 if node.depth else 0, length if search.lineage.n_levels else 0):
         for older in range(newer):
             if is_related(search.lineage, path[older], path[newer]):
                 return False
+    if node.layout == MASKS:
+        return search.family != GENERATORS or stays_generator(search, node, position)
     return not ESSENTIAL <= search.family <= NON_DERIVABLE or belongs(search, node, child)
 
 
@@ -110,23 +118,29 @@ def _expected_sets(search: Search, node: Node) -> int:
 
 
 @inlined
-def _prefers_masks(search: Search, node: Node) -> bool:
+def _try_masks(search: Search, node: Node) -> None:
     # A table at the root would report the children of other shards too.
     is_whole = is_in_shard(search.reporter, 0) and is_in_shard(search.reporter, node.n_items)
-    return (
-        search.family <= CLOSED
+    n_bits = node.n_items + search.reporter.length * uses_near_misses(search)
+    if (
+        (search.family <= CLOSED or uses_near_misses(search))
         and (is_whole or node.depth > 0)
-        and search.may_use_masks != 0
+        and search.may_use_masks
         and node.n_candidates >= 5
-        and node.n_items <= WORD_BITS
-        and node.count <= MOST_MASK_ROWS
-        and _expected_sets(search, node) * ROWS_PER_SET >= node.count
-    )
+        and n_bits <= WORD_BITS
+    ):
+        most_rows = min(_expected_sets(search, node) * ROWS_PER_SET, MOST_MASK_ROWS)
+        if search.family <= CLOSED and node.count <= most_rows:
+            columns_to_masks(search, node)
+        elif search.family == GENERATORS and 2 * node.count + search.data.words <= most_rows:
+            gather_near_misses(search, node, most_rows)
 
 
 @helper
-def _lay_out(search: Search, node: Node, child: Node) -> None:
-    if node.layout == MASKS:
+def _lay_out(search: Search, node: Node, position: int, child: Node) -> None:
+    if node.layout == MASKS and search.family == GENERATORS:
+        narrow_near_misses(search, node, position, child)
+    elif node.layout == MASKS:
         masks_to_masks(search, child)
     elif node.layout == ROWS and is_sparse(child):
         rows_to_rows(search, child)
@@ -170,8 +184,8 @@ def _explore(search: Search, node: Node) -> None:
     child.sources = int32s(arena, node.n_items + N_LANES)
     is_shared = child.depth <= search.task_depth
     first = 0
-    if node.layout == COLUMNS and _prefers_masks(search, node):
-        columns_to_masks(search, node)
+    if node.layout == COLUMNS:
+        _try_masks(search, node)
     if node.layout == MASKS:
         first = table_width(node)
         if not is_shared or claim_task(output):
@@ -184,7 +198,7 @@ def _explore(search: Search, node: Node) -> None:
         if child.count < search.min_count:
             continue
         push(reporter, node.items[position])
-        if not _in_family(search, node, child):
+        if not _in_family(search, node, position, child):
             node.counts[position] = 0  # nor does any superset belong, so later siblings drop it
             continue
         if node.depth == 0:
@@ -199,7 +213,7 @@ def _explore(search: Search, node: Node) -> None:
         if is_mine and (search.family != MAXIMAL or child.n_items == 0):
             report(reporter, child.count)
         if child.n_candidates and can_grow(reporter, 0, child.items, child.n_candidates):
-            _lay_out(search, node, child)
+            _lay_out(search, node, position, child)
             _explore(search, child)
 
 
@@ -213,7 +227,7 @@ def _root_belongs(search: Search, root: Node) -> bool:
         return best < root.count
     if search.family == MAXIMAL:
         return best < search.min_count
-    return _in_family(search, root, _new_child(search, root))
+    return _in_family(search, root, 0, _new_child(search, root))
 
 
 @kernel

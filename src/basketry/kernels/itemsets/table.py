@@ -2,12 +2,12 @@
 
 Entry s of a table starts as the weight of the rows whose low bits are exactly s. Folding each entry
 into its subsets turns that into the count of s. Folding the masks with "and" instead gives the
-closure of s, and s is closed when that is s itself.
+closure of s, and s is closed when that is s itself. For generators, see `near_misses`.
 """
 
 from basketry.kernels.arena import int32s
 from basketry.kernels.itemsets.masks import table_bits
-from basketry.kernels.itemsets.node import CLOSED, Node, Search
+from basketry.kernels.itemsets.node import CLOSED, GENERATORS, Node, Search
 from basketry.kernels.itemsets.reporter import only_counts_up_to, report
 from basketry.kernels.native.compiler import helper, inlined
 from basketry.kernels.native.machine import bit_length, fill_bytes, low_bits, lowest_bit, popcount
@@ -59,9 +59,12 @@ def _fold_into_subsets(table: Int32s, size: int, adding: bool) -> None:
 
 
 @helper
-def _erase_unclosed(search: Search, node: Node, counts: Int32s, size: int, low: int) -> None:
-    closures, masks = int32s(search.arena, size), node.masks
-    for shift in range(0, node.n_items, LANE_BITS):
+def _erase_where_bits_stay(
+    search: Search, node: Node, counts: Int32s, size: int, first: int, stop: int
+) -> None:
+    """Erase s if one of these bits, other than those of s, is in all rows that hold s."""
+    closures, masks, low = int32s(search.arena, size), node.masks, low_bits(table_width(node))
+    for shift in range(first, stop, LANE_BITS):
         fill_bytes(closures, -1, 4 * size)
         for row in range(node.n_rows):
             closures[masks[row] & low] &= masks[row] >> shift
@@ -72,6 +75,23 @@ def _erase_unclosed(search: Search, node: Node, counts: Int32s, size: int, low: 
             store_lanes(
                 counts + start, blend_lanes(closed, load_lanes(counts + start), lanes_of(0))
             )
+
+
+@helper
+def _erase_idle(search: Search, counts: Int32s, size: int) -> None:
+    """Erase s if dropping one of its bits leaves the count. Subsets are read, so they go last."""
+    for start in range(size - N_LANES, -1, -N_LANES):
+        at, own = counts + start, load_lanes(counts + start)
+        if lanes_below(lanes_of(search.min_count - 1), own):
+            idle = lanes_equal(own, load_lanes(at + -1)) & 0xAAAA
+            idle |= lanes_equal(own, load_lanes(at + -2)) & 0xCCCC
+            idle |= lanes_equal(own, load_lanes(at + -4)) & 0xF0F0
+            idle |= lanes_equal(own, load_lanes(at + -8)) & 0xFF00
+            bits = start
+            while bits:
+                idle |= lanes_equal(own, load_lanes(at + -(bits & -bits)))
+                bits &= bits - 1
+            store_lanes(at, blend_lanes(idle, lanes_of(0), own))
 
 
 @helper
@@ -104,13 +124,19 @@ def report_table(search: Search, node: Node) -> None:
     """Report what the children at the first `table_width(node)` positions would."""
     width = table_width(node)
     size, low = max(1 << width, N_LANES), low_bits(width)
-    counts, masks, weights = int32s(search.arena, size), node.masks, node.weights
+    counts = int32s(search.arena, N_LANES + size) + N_LANES  # `_erase_idle` reads a little before
+    masks, weights = node.masks, node.weights
     fill_bytes(counts, 0, 4 * size)
     for row in range(node.n_rows):
         counts[masks[row] & low] += weights[row]
     _fold_into_subsets(counts, size, True)
     if search.family == CLOSED:
-        _erase_unclosed(search, node, counts, size, low)
+        _erase_where_bits_stay(search, node, counts, size, 0, node.n_items)
+    elif search.family == GENERATORS:
+        counts[0] = node.count  # rows with no candidates may have been dropped
+        _erase_idle(search, counts, size)
+        stop = node.n_items + search.reporter.length
+        _erase_where_bits_stay(search, node, counts, size, node.n_items, stop)
     counts[0] = 0  # the node itself is already reported
     if not only_counts_up_to(search.reporter, width):
         _report_entries(search, node, counts, size)
