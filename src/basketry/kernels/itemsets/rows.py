@@ -22,9 +22,9 @@ from basketry.kernels.native.vectors import (
     store_lanes,
 )
 
-SPARSE_BELOW = 64
+SPARSE_BELOW = 40
 """Columns pay off once one cell in this many is set."""
-SMALL_WORDS = 1 << 13
+SMALL_WORDS = 1 << 12
 """Columns that are this small together pay off at any density."""
 PREFETCH_DISTANCE = 32
 MATRIX_BYTES = size_of(Matrix)
