@@ -13,39 +13,36 @@ import pyarrow as pa
 
 from basketry import arrays
 from basketry.engine.job import current_job
-from basketry.engine.lists import Int32s, numbered_by_first_use, recoded
+from basketry.engine.lists import numbered_by_first_use, recoded
 from basketry.engine.threads import run_all
 from basketry.io.columns import Coded, encode
 from basketry.io.conditions import filtered
-from basketry.io.interner import Interner
+from basketry.io.interner import Interner, with_room
 from basketry.io.options import Given, named_columns
 from basketry.io.sheet import Sheet, find_column
 
 
 class _Column:
     def __init__(self, index: int) -> None:
-        self._index, self._known, self._parts = index, Interner(), list[Int32s]()
+        self._index, self._known = index, Interner()
+        # One array, since the allocator would not give the memory of many small ones back.
+        self._codes, self._n_rows = np.empty(0, np.int32), 0
 
     def add(self, batch: Sheet) -> None:
-        values = batch.values(self._index)
+        start, self._n_rows = self._n_rows, self._n_rows + batch.n_rows
+        self._codes = with_room(self._codes, start, self._n_rows)
+        values, out = batch.values(self._index), self._codes[start : self._n_rows]
         if not isinstance(values, Coded) and not Interner.takes(values.type):
             values = encode(values)
         if isinstance(values, Coded):
             numbers, used, _ = numbered_by_first_use(values.codes, len(values.dictionary))
             known = self._known.encode(values.dictionary.take(arrays.to_arrow(used)))
-            self._parts.append(recoded(values.codes, np.append(known, 0)[numbers]))
+            recoded(values.codes, np.append(known, 0)[numbers], out)
         else:
-            self._parts.append(self._known.encode(values))
+            out[:] = self._known.encode(values)
 
-    def finish(self) -> Coded:
-        """Lets go of each part as it is copied, so the column is never held twice."""
-        dictionary, self._known = self._known.values(), Interner()
-        stop = sum(map(len, self._parts))
-        codes = np.empty(stop, np.int32)
-        while self._parts:
-            part = self._parts.pop()
-            codes[stop - len(part) : stop], stop = part, stop - len(part)
-        return Coded(codes, dictionary)
+    def coded(self) -> Coded:
+        return Coded(self._codes[: self._n_rows], self._known.values())
 
 
 def gather(batches: Iterator[Sheet], given: Given, notes: list[str]) -> Sheet:
@@ -67,7 +64,6 @@ def gather(batches: Iterator[Sheet], given: Given, notes: list[str]) -> Sheet:
         waiting.clear()
         run_all([fetch, *steps])
         job.tick(0)
-    del steps
     pa.default_memory_pool().release_unused()
-    coded = {index: column.finish() for index, column in columns.items()}
+    coded = {index: column.coded() for index, column in columns.items()}
     return Sheet(names, n_rows, coded.__getitem__, is_filtered=True)
