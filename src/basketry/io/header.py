@@ -75,8 +75,10 @@ def top_by_names(grid: Grid, given: Given) -> Top | None:
     """The header, if the options name columns by more than position: the row with those names."""
     asked = named_columns(given, "item", "ignore")
     asked = [(name, key) for name, key in asked if position_named(name) is None]
-    if not asked or given.get("header") is False or given.get("names") is not None or not len(grid):
+    if not asked or given.get("header") is False or given.get("names") is not None:
         return None
+    if not len(grid):
+        raise BasketryError(f"the file is empty, so it has no column {asked[0][0]!r}.")
     wanted = {plain_name(name) for name, _ in asked}
     rows = [grid.cells(row) for row in range(min(len(grid), SEARCHED_ROWS))]
     n_found = [len(wanted & set(map(plain_name, cells))) for cells in rows]

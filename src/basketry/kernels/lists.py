@@ -66,7 +66,7 @@ def number_by_first_use(
     """Fill `numbers`, which start at -1, and count each one's uses. Returns how many there are."""
     n_numbers = 0
     for index in range(n_keys):
-        number = numbers[keys[index]] + 0
+        number = numbers[keys[index]]
         if number < 0:
             number = numbers[keys[index]] = n_numbers
             used[number] = keys[index]

@@ -68,7 +68,7 @@ def add_item(
     """Replace each node by an essential set that covers the same rows as it does with `item`."""
     tree = evidence.tree
     for index in range(n_nodes):
-        node, start, placed = nodes[index] + 0, room, False
+        node, start, placed = nodes[index], room, False
         while node or not placed:
             start -= 1
             if not placed and (node == 0 or item < tree.items[node]):

@@ -71,10 +71,10 @@ def _fold(tree: Tree, values: Int32s, how: int, upper: int, lower: int, n: int) 
             return
         if n_children != first_child[lower + n] - first_child[lower]:
             break
-        upper, lower, n = first_child[upper] + 0, first_child[lower] + 0, n_children
+        upper, lower, n = first_child[upper], first_child[lower], n_children
     for step in range(n):
-        child, stop = first_child[upper + step] + 0, first_child[upper + step + 1]
-        match, match_stop = first_child[lower + step] + 0, first_child[lower + step + 1]
+        child, stop = first_child[upper + step], first_child[upper + step + 1]
+        match, match_stop = first_child[lower + step], first_child[lower + step + 1]
         while child < stop:
             if match == match_stop or items[match] != items[child]:
                 match = first_at_least(items, match, match_stop, items[child])

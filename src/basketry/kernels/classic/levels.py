@@ -70,8 +70,8 @@ def inside_border(
 
 @helper
 def _report_below(reporter: Reporter, tree: Tree, counts: Int32s, node: int) -> None:
-    length, first = reporter.length, tree.first_child[node] + 0
-    for child in range(first, tree.first_child[node + 1] + 0):
+    length, first = reporter.length, tree.first_child[node]
+    for child in range(first, tree.first_child[node + 1]):
         check_stop(reporter.output)
         if node or (is_in_shard(reporter, tree.items[child]) and claim_task(reporter.output)):
             reporter.length = length

@@ -44,6 +44,10 @@ def signature_of(function: Callable[..., Any]) -> Any:
 class _Helper(CPUDispatcher):
     """Compiles for the annotated types alone, whatever literals or narrow integers are passed."""
 
+    def fold_argument_types(self, args: Any, keywords: Any) -> Any:
+        """Numba asks this of a recursive call, and would compile again for any other answer."""
+        return super().fold_argument_types(signature_of(self.py_func).args, {})
+
     def get_call_template(self, args: Any, keywords: Any) -> Any:
         if not self.overloads:
             self.compile(signature_of(self.py_func))
@@ -99,8 +103,8 @@ def _pipeline(library_class: type) -> type:
 def helper(function: Function, *, inline: bool = False) -> Function:
     """Compile a function that only other compiled functions call.
 
-    It may call itself with arguments of exactly its own types. Two helpers must not call each
-    other: Numba cannot restore that from a cache.
+    It may call itself. Two helpers must not call each other: Numba cannot restore that from a
+    cache.
     """
     settings = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": inline}
     return cast(

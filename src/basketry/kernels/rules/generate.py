@@ -129,7 +129,7 @@ def _grow_consequent(
             if is_confident(rule, rule.count, n_antecedent):
                 node = 0
                 if rule.counts_from_tree and (can_grow or n_following > 1):
-                    node = child_with(rule.tree, following, item) + 0
+                    node = child_with(rule.tree, following, item)
                 if n_following >= rule.min_consequent and member >= rule.last_follower:
                     if n_following == 1:
                         n_consequent = rule.item_counts[item]
@@ -164,7 +164,7 @@ def _grow_generator(rule: Splitter, first: int, n_following: int, node: int) -> 
     """Each generator inside a closed set, as the antecedent of all the rest of it."""
     check_stop(rule.output)
     for member in range(first, rule.length):
-        child = child_with(rule.tree, node, rule.items[member]) + 0
+        child = child_with(rule.tree, node, rule.items[member])
         if child != MISSING and rule.allowed_roles[rule.items[member]] & ANTECEDENT:
             rule.roles[member] = ANTECEDENT
             n_antecedent = rule.tree_counts[child]

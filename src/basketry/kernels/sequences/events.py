@@ -67,7 +67,7 @@ def keep_frequent(log: Log, wanted: Bytes, item_of: Int32s, events: Events, sour
 def first_later_than(events: Events, times: Int64s, distance: int, entries: Int32s) -> None:
     """For each element, the first entry more than `distance` after it, or its sequence's end."""
     for sequence in range(events.n_sequences):
-        later, stop = events.sequence_starts[sequence] + 0, events.sequence_starts[sequence + 1]
+        later, stop = events.sequence_starts[sequence], events.sequence_starts[sequence + 1]
         for element in range(later, stop):
             while later < stop and times[later] - times[element] <= distance:
                 later += 1

@@ -36,7 +36,7 @@ MATCHES_BYTES = size_of(Matches)
 @inlined
 def _holds(search: Search, matches: Matches, element: int, part: int) -> bool:
     events = search.events
-    token = matches.token_starts[part] + 0
+    token = matches.token_starts[part]
     stop = matches.token_starts[part + 1]
     for entry in range(events.element_starts[element], events.element_starts[element + 1]):
         token += events.items[entry] == search.tokens[token] >> 1
@@ -71,13 +71,13 @@ def _match_next(search: Search, matches: Matches) -> None:
     n, sequence = matches.n_elements, matches.sequences[matches.n_known]
     early = matches.early + matches.n_known * (n + 1)
     late = matches.late + matches.n_known * (n + 1)
-    early[0] = element = search.events.sequence_starts[sequence] + 0
+    early[0] = element = search.events.sequence_starts[sequence]
     for part in range(n):
         while not _holds(search, matches, element, part):
             element += 1
         early[part + 1] = element = element + 1
     if not matches.keeps_end:
-        element = search.events.sequence_starts[sequence + 1] + 0
+        element = search.events.sequence_starts[sequence + 1]
     late[n] = element
     for part in range(n - 1, -1, -1):
         element -= 1
@@ -157,7 +157,7 @@ def skips_constant_companion(search: Search, matches: Matches) -> bool:
         first = matches.early[index * (part + 2) + part]
         for element in range(first, events.sequence_starts[matches.sequences[index] + 1]):
             if _holds(search, matches, element, part):
-                start = stop = events.element_starts[element] + 0
+                start = stop = events.element_starts[element]
                 while events.items[stop] != newest:
                     stop += 1
                 search.n_voters += 1

@@ -35,7 +35,7 @@ def list_ranges(search: Search, node: Node) -> None:
     previous = -1
     for index in range(n):
         element = element_of[occurrences[index] >> ORIGIN_BITS]
-        sequence = events.sequence_of[element] + 0
+        sequence = events.sequence_of[element]
         origin = occurrences[index] & low_bits(ORIGIN_BITS)
         if events.window_starts:
             stop = min(events.window_stops[element], events.span_stops[origin])
@@ -148,7 +148,7 @@ def deliver(search: Search, node: Node, with_following: bool) -> None:
 def supporters_in_rows(search: Search, node: Node, sequences: Int32s) -> None:
     events, n_found, previous = search.events, 0, -1
     for index in range(node.n_occurrences):
-        sequence = events.sequence_of[events.element_of[node.occurrences[index] >> ORIGIN_BITS]] + 0
+        sequence = events.sequence_of[events.element_of[node.occurrences[index] >> ORIGIN_BITS]]
         sequences[n_found] = sequence
         n_found += sequence != previous
         previous = sequence
