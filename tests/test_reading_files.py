@@ -63,7 +63,7 @@ SAVINGS = {
     "old mac": lambda rows: as_csv(rows, lineterminator="\r"),
     "no last line break": lambda rows: as_csv(rows).rstrip("\n"),
     "empty rows": lambda rows: "\n,,\n" + as_csv(rows).replace("\n", "\n\n,,\n", 3),
-    "trailing separators": lambda rows: as_csv(rows, lineterminator=",,\n"),
+    "trailing separators": lambda rows: as_csv(rows).replace("\n", ",,\n"),
     "spaces": lambda rows: as_csv([[f" {cell}\u00a0" for cell in row] for row in rows]),
     "stated separator": lambda rows: "sep=;\n" + as_csv(rows, delimiter=";"),
     "total": lambda rows: as_csv([*rows, ["Total", "", 99]]),

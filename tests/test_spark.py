@@ -210,19 +210,18 @@ def test_limits(bks, spark, frame, monkeypatch):
     assert bks.mine_itemsets(frame, min_count=9).count() == total
 
 
-def test_caches_go_with_the_result(bks, spark, frame):
-    storage = spark.sparkContext._jsc
-    found = bks.mine_itemsets(frame, min_count=100)
-    derived, n_sets = found.select("count"), found.count()
-    assert storage.getPersistentRDDs()
-    del found
+def test_the_input_is_read_once_and_no_cache_stays(bks, spark, tmp_path):
+    pq.write_table(pa.table({"items": ROWS}), tmp_path / "a.parquet")
+    lists = spark.read.parquet(str(tmp_path))
+    derived = bks.mine_itemsets(lists, min_count=100, max_patterns=None).select("count")
+    (tmp_path / "a.parquet").unlink()
     gc.collect()
-    assert not storage.getPersistentRDDs()
-    assert derived.count() == n_sets
+    assert not spark.sparkContext._jsc.getPersistentRDDs()
+    assert derived.count() == bk.count_itemsets(LOCAL, min_count=100)
 
 
 def test_an_executor_dies_in_the_middle(bks, spark, frame, tmp_path):
-    """It takes its part of the cached shards and of the shuffle along."""
+    """It takes its part of the shuffle along."""
     found = bks.mine_itemsets(frame, min_count=5, kind="closed", shards=6)
     mark = tmp_path / "killed"
 

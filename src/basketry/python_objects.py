@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from basketry.engine.lists import Lists, Steps
 from basketry.engine.memory import require_memory
 
-CONTAINER_BYTES = {list: 80, tuple: 60, frozenset: 730}
+CONTAINER_BYTES: dict[type, int] = {list: 80, tuple: 60, frozenset: 730}
 
 
 @contextlib.contextmanager

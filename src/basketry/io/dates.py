@@ -123,7 +123,8 @@ def _days(fields: _Fields, order: str | None) -> Int64s:
         year = year + np.where(year_size == 2, np.where(year < CENTURY_PIVOT, 2000, 1900), 0)
         months = (12 * (year - 1970) + month - 1).astype("datetime64[M]")
         first, following = (
-            own.astype("datetime64[D]").astype(np.int64) for own in (months, months + 1)
+            own.astype("datetime64[D]").astype(np.int64)
+            for own in (months, months + np.timedelta64(1, "M"))
         )
         is_real = np.isin(year_size, [2, 4]) & (month >= 1) & (month <= 12) & (day >= 1)
         return first + day - 1, is_real & (day <= following - first)

@@ -102,7 +102,8 @@ def find_substitutes(
         Table(counts[one] - met, counts[one], n_rows - counts[other], n_rows)
     )
     is_significant = log_p <= math.log(level)
-    one, other, met, log_p = (values[is_significant] for values in (one, other, met, log_p))
+    one, other = one[is_significant], other[is_significant]
+    met, log_p = met[is_significant], log_p[is_significant]
     involved, places = np.unique([one, other], return_inverse=True)
     company = _company(
         pairs[involved], np.outer(counts[involved], counts) / max(1, n_rows), involved

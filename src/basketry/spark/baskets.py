@@ -59,8 +59,10 @@ class Block(NamedTuple):
 
     def indexed(self, items: Catalogue, n_items: int) -> Database:
         """With the first items of the whole data."""
-        rows = self.rows.through(self.census.labels.codes_in(items.labels))
-        return Database.build(rows, len(items.labels), items.codes[:n_items])
+        codes = self.census.labels.codes_in(items.labels)
+        if (codes < 0).any():  # Spark lost this block, and made it again
+            raise BasketryError("the frame's rows changed while it was mined: write it out first.")
+        return Database.build(self.rows.through(codes), len(items.labels), items.codes[:n_items])
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,8 @@ class SpreadBaskets:
         data: Any, given: Mapping[str, Any], taxonomy: Taxonomy | None = None
     ) -> "SpreadBaskets":
         lists = _lists_of(data, given)
+        # Spark gives a job up if a part that it lost comes out differently the second time.
+        lists = lists.sortWithinPartitions(functions.xxhash64(lists[0]))
         element = lists.select(functions.explode(lists[0])).schema[0].dataType
         is_text = taxonomy is not None or isinstance(element, types.NullType)
         kind = pa.string() if is_text else to_arrow_type(element, timezone="UTC")
@@ -121,10 +125,9 @@ def _lists_of(data: Any, given: Mapping[str, Any]) -> DataFrame:
     for key in keys:
         frame = frame.where(_names_a_basket(frame[key], kinds[key], key == keys[0]))
     members = functions.collect_list(frame[chosen[0]])
+    members = functions.sort_array(functions.flatten(members) if is_array else members)
     grouped = frame.groupBy(*(frame[key] for key in keys))
-    return grouped.agg((functions.flatten(members) if is_array else members).alias("items")).select(
-        "items"
-    )
+    return grouped.agg(members.alias("items")).select("items")
 
 
 def _names_a_basket(key: Column, kind: types.DataType, is_first: bool) -> Column:

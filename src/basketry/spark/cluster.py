@@ -101,6 +101,13 @@ class Spread:
     def by_key(self, n_partitions: int) -> "Spread":
         return replace(self, frame=self.frame.repartitionById(n_partitions, "key"))
 
+    def settled(self) -> "Spread":
+        """Run the shuffle now. Spark reuses an RDD's shuffle files while any frame refers to it."""
+        with _under_current_job(self.session):
+            rows = self.frame.rdd
+        frame = self.session.createDataFrame(rows, self.frame.schema, verifySchema=False)
+        return replace(self, frame=frame)
+
     def kept(self) -> "Spread":
         """Cached for as long as the spread that is returned lives."""
         settings = self.session.conf
@@ -143,9 +150,7 @@ class Spread:
             for result in options.job().streaming(step(_unpacked(batches))):
                 yield from (part.record_batch() for part in result.batches() if len(part))
 
-        frame = self.frame.mapInArrow(spell, from_arrow_schema(like.record_batch().schema))
-        weakref.finalize(frame, lambda _: None, self).atexit = False  # keeps a cache alive
-        return frame
+        return self.frame.mapInArrow(spell, from_arrow_schema(like.record_batch().schema))
 
     def spread_frame(self, result: Result) -> DataFrame:
         """A frame of a result that is on the driver. It travels as codes, which are far smaller."""

@@ -28,7 +28,7 @@ def shards_of(
         n_shards = whole_number("shards", n_shards, least=1)
     plan = Plan.of(baskets.items, min_count, reach, required, baskets.blocks.n_cores, n_shards)
     routed = baskets.blocks.map(plan.route).by_key(len(plan.shards))
-    return Tasks(routed.kept(), len(plan.shards), plan.assemble)
+    return Tasks(routed.settled(), len(plan.shards), plan.assemble)
 
 
 def no_rows(baskets: SpreadBaskets) -> Database:

@@ -22,7 +22,7 @@ from basketry.kernels.native.types import (
 )
 
 INT32 = ir.IntType(32)
-TRUE, FALSE = ir.IntType(1)(1), ir.IntType(1)(0)
+FALSE = ir.IntType(1)(0)
 WORD_BITS = 64
 
 Emitter = Callable[..., Any]
