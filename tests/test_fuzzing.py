@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import basketry as bk
-from basketry.io import text
+from basketry.io import text, text_parts
 
 ROUNDS = 4 * settings().max_examples
 PIECES = [
@@ -93,7 +93,7 @@ cells = st.text('ab ,"\n\ré', max_size=12) | st.text("ab", min_size=7, max_size
 @given(rows=st.lists(st.lists(cells, max_size=5), max_size=30))
 def test_the_tokenizer_agrees_with_pythons_csv_writer(tmp_path, monkeypatch, rows):
     monkeypatch.setattr(text, "PART_BYTES", 8)  # cuts fall inside quotes
-    monkeypatch.setattr(text, "CELLS_AT_ONCE", 2)
+    monkeypatch.setattr(text_parts, "CELLS_AT_ONCE", 2)
     csv.writer(written := io.StringIO()).writerows(rows)
     (tmp_path / "a.csv").write_bytes(written.getvalue().encode())
     found = bk.read(tmp_path / "a.csv", layout="baskets", header=False, separator=",", threads=4)

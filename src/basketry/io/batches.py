@@ -17,14 +17,15 @@ from basketry.engine.lists import numbered_by_first_use, recoded
 from basketry.engine.threads import run_all
 from basketry.io.columns import Coded, encode
 from basketry.io.conditions import filtered
-from basketry.io.interner import Interner, with_room
+from basketry.io.encoder import Encoder
+from basketry.io.interner import with_room
 from basketry.io.options import Given, named_columns
 from basketry.io.sheet import Sheet, find_column
 
 
 class _Column:
     def __init__(self, index: int) -> None:
-        self._index, self._known = index, Interner()
+        self._index, self._known = index, Encoder()
         # One array, since the allocator would not give the memory of many small ones back.
         self._codes, self._n_rows = np.empty(0, np.int32), 0
 
@@ -32,7 +33,7 @@ class _Column:
         start, self._n_rows = self._n_rows, self._n_rows + batch.n_rows
         self._codes = with_room(self._codes, start, self._n_rows)
         values, out = batch.values(self._index), self._codes[start : self._n_rows]
-        if not isinstance(values, Coded) and not Interner.takes(values.type):
+        if not isinstance(values, Coded) and not Encoder.takes(values.type):
             values = encode(values)
         if isinstance(values, Coded):
             numbers, used, _ = numbered_by_first_use(values.codes, len(values.dictionary))

@@ -15,7 +15,7 @@ from basketry import arrays
 from basketry.clocks import Times
 from basketry.engine.lists import Flags, Int32s, Lists, recoded, starts_from, used_codes
 from basketry.errors import BasketryError
-from basketry.io.interner import Interner
+from basketry.io.encoder import Encoder
 
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 BLANKS = " \t\r\n\u00a0\u2009\u200b\u202f\u3000\ufeff"
@@ -140,8 +140,8 @@ def encode(values: pa.Array | pa.ChunkedArray) -> Coded:
     if pa.types.is_dictionary(kind):
         chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
         return joined([_from_dictionary(chunk) for chunk in chunks])
-    if Interner.takes(kind):
-        known = Interner()
+    if Encoder.takes(kind):
+        known = Encoder()
         return Coded(known.encode(values), known.values())
     return _from_dictionary(arrays.contiguous(values.dictionary_encode()))
 

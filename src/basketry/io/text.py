@@ -10,21 +10,17 @@ from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from basketry.display import printable
 from basketry.engine.job import current_job
-from basketry.engine.lists import Lists, recoded, starts_from
 from basketry.engine.threads import run_all
 from basketry.errors import BasketryError, option
-from basketry.io.columns import Coded, clean_text, joined
 from basketry.io.grid import Grid
-from basketry.io.interner import Interner, with_room
 from basketry.io.sheet import doubt
 from basketry.io.streams import Stream
+from basketry.io.text_parts import Part, grid_of
 from basketry.kernels import tokenizer
 from basketry.kernels.interning import SLACK
-from basketry.kernels.tokenizer import Scan
 
 SEPARATORS = "\t;|,"
 """Rarer ones first: where two are on equally many lines, the commoner is part of the labels."""
@@ -35,7 +31,6 @@ PIECE_BYTES = 32 << 20
 """How a larger file of order lines goes on."""
 PART_BYTES = 1 << 17
 """A thread is worth starting for this much text."""
-CELLS_AT_ONCE = 1 << 16
 _LINE_BREAK = re.compile(rb"\r\n|\r|\n")
 _QUOTED = re.compile(rb'(?:(?<=[\t;|, \r\n])|^)"(?:[^"]|"")*"')
 
@@ -133,7 +128,9 @@ class Text:
             stop = max(self.start, self._end_of_cells(separator) - SAMPLE_BYTES)
             parts = self._split(separator, '"', wanted, stop)
             end, is_open = parts[-1].scan.position, parts[-1].status == tokenizer.OPEN_QUOTE
-            if self.size - end > PIECE_BYTES if is_open else self.start < end < self.size:
+            # A quote that stays open for a whole piece is a mistake, which `_grid_of` reports.
+            is_settled = self.size - end > PIECE_BYTES if is_open else self.start < end < self.size
+            if is_settled:
                 grid, parts = replace(self._grid_of(parts), is_last=False), []
                 self._n_lines_before = self._lines_before(end)
                 self._data, self.start, self.size = self._data[end : self.size], 0, self.size - end
@@ -153,12 +150,12 @@ class Text:
 
     def _split(
         self, separator: str, quote: str, wanted: Collection[int] | None, stop: int
-    ) -> list["_Part"]:
+    ) -> list[Part]:
         """The rows that start before `stop`, up to any with a quote that is left open."""
         flags = np.ones(1, np.uint8)
         if wanted is not None:
             flags = np.isin(np.arange(max(wanted) + 2), list(wanted)).astype(np.uint8)
-        reader = partial(_Part, self._data, self.size, separator, flags, ord(quote))
+        reader = partial(Part, self._data, self.size, separator, flags, ord(quote))
         edges = self._line_starts(stop)
         parts = [reader(*span) for span in pairwise(edges)]
         run_all([part.read for part in parts], stop - self.start)
@@ -171,32 +168,13 @@ class Text:
                 return parts[: index + 1]
         return parts
 
-    def _grid_of(self, parts: list["_Part"]) -> Grid:
+    def _grid_of(self, parts: list[Part]) -> Grid:
         if parts[-1].status == tokenizer.OPEN_QUOTE:
             raise self._open_quote(parts[-1].scan.position)
-        cells = self._joined(parts)
-        lengths = np.concatenate([part.row_lengths for part in parts])
-        n_blank = sum(part.scan.n_blank_rows for part in parts)
-        is_padded = min(p.scan.fewest_columns for p in parts) == max(
-            p.scan.most_columns for p in parts
-        )
-        grid = Grid.of(Lists.of_lengths(lengths, cells.codes), cells.dictionary)
-        return replace(grid, n_blank_rows=grid.n_blank_rows + n_blank, is_padded=is_padded)
-
-    def _joined(self, parts: list["_Part"]) -> Coded:
-        interner, starts = parts[0].interner, starts_from(np.array([len(p.codes) for p in parts]))
-        codes = np.empty(starts[-1], np.int32)
-        codes[: starts[1]] = parts[0].codes
-        for part, start in zip(parts[1:], starts[1:], strict=False):
-            recoded(part.codes, interner.absorb(part.interner), codes[start:])
-        raw = interner.strings()
         try:
-            raw.validate(full=True)
+            return grid_of(parts)
         except pa.ArrowInvalid:
             raise self._not_utf8() from None
-        cells = Coded(codes, clean_text(raw))
-        # Cleaning can make two cells equal, or leave one empty.
-        return cells if cells.dictionary[1:] == raw[1:] else joined([cells])
 
     def _line_starts(self, stop: int) -> list[int]:
         n_parts = max(1, min(current_job().threads, (stop - self.start) // PART_BYTES))
@@ -222,51 +200,3 @@ class Text:
             f"{self.name}, line {line:,}: a quote is opened and never properly closed, in "
             f"{start.decode(errors='replace')!r}."
         )
-
-
-def _roles(separator: str) -> NDArray[np.uint8]:
-    roles = np.full(256, tokenizer.ORDINARY, np.uint8)
-    roles[list(b" \t")] = tokenizer.SEPARATOR if separator == " " else tokenizer.BLANK
-    roles[list(separator.encode())] = tokenizer.SEPARATOR
-    roles[list(b"\r\n")] = tokenizer.LINE_BREAK
-    return roles
-
-
-class _Part:
-    """One thread's share of the text, as codes into a dictionary of its own."""
-
-    def __init__(
-        self,
-        data: NDArray[np.uint8],
-        size: int,
-        separator: str,
-        wanted: NDArray[np.uint8],
-        quote: int,
-        start: int,
-        stop: int,
-    ) -> None:
-        self.scan = Scan(quote=quote, end=size, position=start, fewest_columns=size + 1)
-        self.status = tokenizer.FULL
-        self.scan.separator = ord(separator)
-        self.scan.other_separator = ord("\t" if separator == " " else separator)
-        self.interner = Interner()
-        self._input = (data, _roles(separator), wanted, self.scan, stop)
-        self._n_bytes = max(0, stop - start)
-        self.codes, self.row_lengths = np.empty((2, 0), np.int32)
-
-    def read(self) -> None:
-        scan, room, n_cells, n_rows = self.scan, CELLS_AT_ONCE, 0, 0
-        codes, rows = np.empty(self._n_bytes // 2, np.int32), np.empty(self._n_bytes // 4, np.int32)
-        while self.status == tokenizer.FULL:
-            addresses, lengths = np.empty(room, np.int64), np.empty(room, np.int32)
-            spare, before = np.empty(16 * room + SLACK, np.uint8), scan.position
-            rows = with_room(rows, n_rows, n_rows + room + 1)
-            self.status = tokenizer.split_rows(
-                *self._input, addresses, lengths, rows[n_rows:], spare
-            )
-            codes = with_room(codes, n_cells, n_cells + scan.n_cells)
-            self.interner.add(addresses, lengths[: scan.n_cells], codes[n_cells:])
-            n_cells, n_rows = n_cells + scan.n_cells, n_rows + scan.n_rows
-            if scan.position == before:  # one row needs more
-                room *= 2
-        self.codes, self.row_lengths = codes[:n_cells], rows[:n_rows]

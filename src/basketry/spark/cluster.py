@@ -14,6 +14,7 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
@@ -36,7 +37,7 @@ _SIZES_CACHED_PARTITIONS = "spark.sql.optimizer.canChangeCachedPlanOutputPartiti
 
 
 @dataclass(frozen=True)
-class Options:
+class _TaskJob:
     """The driver's job, as far as it holds on an executor."""
 
     threads: int | None
@@ -62,9 +63,9 @@ def _unpacked(batches: Batches) -> Pairs:
             yield key, value
 
 
-def _run(step: Callable[[Batches], Pairs], options: Options, batches: Batches) -> Batches:
+def _run(step: Callable[[Batches], Pairs], settings: _TaskJob, batches: Batches) -> Batches:
     try:
-        for pair in options.job().streaming(step(batches)):
+        for pair in settings.job().streaming(step(batches)):
             yield _packed(*pair)
     except (BasketryError, MemoryError) as error:
         yield _packed(0, error if isinstance(error, BasketryError) else out_of_memory())
@@ -79,7 +80,7 @@ class Spread:
     def of_rows(
         frame: DataFrame, step: Callable[[Batches], Pairs], threads: int | None
     ) -> "Spread":
-        run = partial(_run, step, Options(threads, current_job().max_patterns))
+        run = partial(_run, step, _TaskJob(threads, current_job().max_patterns))
         return Spread(frame.mapInArrow(run, from_arrow_schema(_SCHEMA)), threads)
 
     def of_values(self, values: Iterable[Any]) -> "Spread":
@@ -124,9 +125,8 @@ class Spread:
         """The values on the driver, by key."""
         with _under_current_job(self.session):
             table = self.frame.toArrow()
-        return [
-            value for _, value in sorted(_unpacked(iter(table.to_batches())), key=lambda p: p[0])
-        ]
+        pairs = sorted(_unpacked(iter(table.to_batches())), key=itemgetter(0))
+        return [value for _, value in pairs]
 
     def reduce(self, measure: Callable[[Any], Any], combine: Callable[[Iterable[Any]], Any]) -> Any:
         """Combine what `measure` makes of each value. `combine` also takes its own results."""
@@ -144,10 +144,10 @@ class Spread:
 
     def as_frame(self, step: Callable[[Pairs], Iterator[Result]], like: Result) -> DataFrame:
         """The rows of the results, which are made whenever Spark evaluates the frame."""
-        options = Options(self.threads, None)
+        settings = _TaskJob(self.threads, None)
 
         def spell(batches: Batches) -> Batches:
-            for result in options.job().streaming(step(_unpacked(batches))):
+            for result in settings.job().streaming(step(_unpacked(batches))):
                 yield from (part.record_batch() for part in result.batches() if len(part))
 
         return self.frame.mapInArrow(spell, from_arrow_schema(like.record_batch().schema))
