@@ -19,8 +19,8 @@ CASES = [
     ("T10I4D100K", 10),
     ("online-retail", 50),
     ("clicks", 400),
-    ("chess", 959),
-    ("census", 24523),
+    ("chess", 900),
+    ("census-star", 4905),
 ]
 
 
