@@ -163,3 +163,12 @@ def test_large_inputs_that_are_split_among_threads():
     grouped = frame.group_by("k", maintain_order=True).agg(pl.col("x").unique().sort())
     baskets = bk.Transactions(frame, basket="k", item="x", threads=3)
     assert (baskets.ids, list(baskets)) == (grouped["k"].to_list(), grouped["x"].to_list())
+
+
+@pytest.mark.parametrize("spell", [str, lambda n: n << 40])
+def test_columns_that_are_coded_on_several_threads(monkeypatch, spell):
+    monkeypatch.setattr("basketry.io.encoder.SMALL_WORK", 0)
+    products = [None] * 10 + [spell(n % 7 + n // 20) for n in range(30)]
+    table = pa.table({"order": [spell(n % 5) for n in range(40)], "product": products})
+    found = bk.Transactions(table, basket="order", item="product", threads=4)
+    assert list(found) == [sorted(set(products[n::5]) - {None}) for n in range(5)]

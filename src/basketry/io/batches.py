@@ -37,10 +37,11 @@ class _Column:
             values = encode(values)
         if isinstance(values, Coded):
             numbers, used, _ = numbered_by_first_use(values.codes, len(values.dictionary))
-            known = self._known.encode(values.dictionary.take(arrays.to_arrow(used)))
+            distinct = values.dictionary.take(arrays.to_arrow(used))
+            known = self._known.encode(distinct, np.empty(len(used), np.int32))
             recoded(values.codes, np.append(known, 0)[numbers], out)
         else:
-            out[:] = self._known.encode(values)
+            self._known.encode(values, out)
 
     def coded(self) -> Coded:
         return Coded(self._codes[: self._n_rows], self._known.values())

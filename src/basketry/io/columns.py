@@ -15,7 +15,7 @@ from basketry import arrays
 from basketry.clocks import Times
 from basketry.engine.lists import Flags, Int32s, Lists, recoded, starts_from, used_codes
 from basketry.errors import BasketryError
-from basketry.io.encoder import Encoder
+from basketry.io.encoder import Encoder, encode_on_threads
 
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 BLANKS = " \t\r\n\u00a0\u2009\u200b\u202f\u3000\ufeff"
@@ -141,8 +141,7 @@ def encode(values: pa.Array | pa.ChunkedArray) -> Coded:
         chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
         return joined([_from_dictionary(chunk) for chunk in chunks])
     if Encoder.takes(kind):
-        known = Encoder()
-        return Coded(known.encode(values), known.values())
+        return Coded(*encode_on_threads(values))
     return _from_dictionary(arrays.contiguous(values.dictionary_encode()))
 
 

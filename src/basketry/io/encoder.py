@@ -1,13 +1,21 @@
 """A growing dictionary of the distinct values of an Arrow column."""
 
+from functools import partial
+from itertools import pairwise
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from basketry import arrays
-from basketry.engine.lists import Int32s, Int64s
+from basketry.engine.job import current_job
+from basketry.engine.lists import Int32s, Int64s, recoded
+from basketry.engine.threads import SMALL_WORK, run_all
 from basketry.io.interner import SKIPPED_TEXT, STRINGS_AT_ONCE, Interner
-from basketry.kernels.interning import SKIPPED, SLACK
+from basketry.kernels.interning import EMPTY, SKIPPED, SLACK
+
+MOST_PARTS = 4
+"""Joining the parts' dictionaries takes one thread."""
 
 
 class Encoder(Interner):
@@ -18,11 +26,11 @@ class Encoder(Interner):
         """Whether `encode` takes such values as they are, with nothing missing but nulls."""
         return arrays.is_text(kind) or pa.types.is_integer(kind) or pa.types.is_temporal(kind)
 
-    def encode(self, values: pa.Array | pa.ChunkedArray) -> Int32s:
+    def encode(self, values: pa.Array | pa.ChunkedArray, codes: Int32s) -> Int32s:
         """Add a column's values by their bytes. Null and empty text get the code of no value."""
-        codes = np.zeros(len(values), np.int32)
         self._kind = values.type
         if values.null_count == len(values):
+            codes[:] = EMPTY
             return codes
         for start in range(0, len(values), STRINGS_AT_ONCE):
             part = arrays.contiguous(values[start : start + STRINGS_AT_ONCE])
@@ -49,6 +57,17 @@ class Encoder(Interner):
             buffers = [self._offsets[: n_codes + 1], self._text]
         found = pa.Array.from_buffers(stored, n_codes, [*map(pa.py_buffer, [validity, *buffers])])
         return found if stored == kind else found.cast(kind)
+
+
+def encode_on_threads(values: pa.Array | pa.ChunkedArray) -> tuple[Int32s, pa.Array]:
+    n_parts = 1 if len(values) < SMALL_WORK else min(current_job().threads, MOST_PARTS)
+    codes, edges = np.empty(len(values), np.int32), np.linspace(0, len(values), n_parts + 1)
+    parts = [(Encoder(), slice(*ends)) for ends in pairwise(edges.astype(int).tolist())]
+    run_all([partial(own.encode, values[rows], codes[rows]) for own, rows in parts], len(values))
+    first = parts[0][0]
+    for own, rows in parts[1:]:
+        recoded(codes[rows], first.absorb(own), codes[rows])
+    return codes, first.values()
 
 
 def _width_of(kind: pa.DataType) -> int:
