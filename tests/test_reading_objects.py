@@ -172,3 +172,10 @@ def test_columns_that_are_coded_on_several_threads(monkeypatch, spell):
     table = pa.table({"order": [spell(n % 5) for n in range(40)], "product": products})
     found = bk.Transactions(table, basket="order", item="product", threads=4)
     assert list(found) == [sorted(set(products[n::5]) - {None}) for n in range(5)]
+
+
+def test_the_totals_of_a_crosstab_are_no_basket(tmp_path):
+    table = pd.crosstab(pd.Series([1, 1, 2], name="id"), pd.Series(list("abb")), margins=True)
+    table.to_csv(tmp_path / "a.csv")
+    for source in (table, tmp_path / "a.csv"):
+        assert list(bk.Transactions(source, layout="one-hot", ignore="All")) == [["a", "b"], ["b"]]

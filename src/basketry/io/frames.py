@@ -15,6 +15,7 @@ from basketry import arrays
 from basketry.engine.lists import Lists
 from basketry.errors import BasketryError, option
 from basketry.io.columns import Baskets, Coded
+from basketry.io.header import MARGIN
 from basketry.io.objects import baskets_from_iterables, labels_from
 from basketry.io.options import Given, named_columns
 from basketry.io.sheet import Sheet, plain_name
@@ -27,14 +28,14 @@ def _is(data: Any, module: str, *classes: str) -> bool:
     return loaded is not None and isinstance(data, tuple(getattr(loaded, c) for c in classes))
 
 
-def open_object(data: Any, given: Given) -> tuple[Sheet | Baskets, str]:
+def open_object(data: Any, given: Given, notes: list[str]) -> tuple[Sheet | Baskets, str]:
     """The data, and its layout if that is settled already."""
     if _is(data, "polars", "LazyFrame"):
         data = data.collect()
     if _is(data, "pandas", "Series") or _is(data, "polars", "Series"):
         data = data.to_frame()
     if _is(data, "pandas", "DataFrame"):
-        return _from_pandas(data, given), ""
+        return _from_pandas(data, given, notes), ""
     if _is(data, "scipy.sparse", "sparray", "spmatrix"):
         return _from_sparse(data, given), "one-hot"
     if isinstance(data, np.ndarray) and data.ndim == 2:
@@ -90,7 +91,10 @@ def _from_sparse(matrix: Any, given: Given) -> Baskets:
     return Baskets(rows, labels_from(_matrix_names(matrix.shape[1], given)))
 
 
-def _from_pandas(frame: Any, given: Given) -> Sheet:
+def _from_pandas(frame: Any, given: Given, notes: list[str]) -> Sheet:
+    if frame.size and str(frame.index[-1]) == str(frame.columns[-1]) == MARGIN:
+        frame = frame.iloc[:-1]
+        notes.append(f"skipped the closing row {MARGIN!r}")
     keys = {plain_name(name) for name, _ in named_columns(given)}
     if any(
         name is not None and plain_name(name) in keys and name not in frame.columns

@@ -29,6 +29,8 @@ SAMPLED_ROWS = 2000
 UNUSUAL_SHARE = 0.25
 """A first row of labels that occur nowhere else is suspect, unless this many rows are like that."""
 TOTAL = r"^(grand |sub-? ?)?(totals?|sum)\b[\s:\d.,]*$"
+MARGIN = "All"
+"""What pandas calls the last row and column of a crosstab with totals."""
 _HEADER_WORD = re.compile(
     r"(line|basket|order|transaction|trans|txn|invoice|receipt|session|customer|member|user|patient"
     r"|item|product|article|sku|goods?|stock|t)?\(?s?\)?(id|no|nr|number|name|code|description|list|count)?\(?s?\)?"
@@ -248,7 +250,10 @@ def _is_footer(body: Grid, top: Top, earlier_totals: set[str]) -> bool:
     """A total, or under named columns a remark such as "Exported on Monday"."""
     last = len(body) - 1
     label, *rest = [cell for cell in body.cells(last) if cell]
-    is_total = re.match(TOTAL, label, re.IGNORECASE) and not re.search(r"[^\W\d_]", " ".join(rest))
+    is_margin = label == MARGIN and top.header is not None and top.header[-1] == MARGIN
+    is_total = (is_margin or re.match(TOTAL, label, re.IGNORECASE)) and not re.search(
+        r"[^\W\d_]", " ".join(rest)
+    )
     has_columns = top.header is not None and numbered_from(top.header) is None
     is_stray = body.widths[last] == 1 < np.median(body.widths[:SAMPLED_ROWS])
     if not is_total and not (has_columns and is_stray and re.search(r" .* |: |^```", label)):

@@ -69,7 +69,7 @@ def open_any(
         whole_number("skip_rows", given["skip_rows"], least=0)
     is_file = isinstance(data, str | os.PathLike)
     source, layout = (
-        open_file(os.fspath(data), given, notes) if is_file else open_object(data, given)
+        open_file(os.fspath(data), given, notes) if is_file else open_object(data, given, notes)
     )
     if isinstance(source, Sheet):
         refuse_options(given, _FOR_FILES - ({"encoding"} if is_file else set()))
