@@ -120,17 +120,11 @@ def _reading(own):
 
 
 def _mining(own):
+    from basketry.engine.search import FAMILIES
+
     baskets, support, target = own.baskets, own.support, own.common[0]
     yield "describe", partial(bk.describe, baskets)
-    for kind in (
-        "frequent",
-        "closed",
-        "maximal",
-        "essential",
-        "generators",
-        "disjunction-free",
-        "non-derivable",
-    ):
+    for kind in FAMILIES:
         yield f"mine_itemsets, {kind}", partial(bk.mine_itemsets, baskets, kind=kind, **support)
     yield "mine_itemsets, top", partial(bk.mine_itemsets, baskets, top=1000, min_length=2)
     yield "mine_itemsets, all_of", partial(bk.mine_itemsets, baskets, all_of=target, **support)

@@ -17,6 +17,15 @@ from basketry.engine import database, team, walkers
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("BASKETRY_DATA", ROOT.parent / "shared" / "data"))
 EXAMPLE = ROOT / "examples" / "corner_shop.csv"
+VISITS = [
+    ROOT / "examples" / "visits.csv",
+    "--sequence",
+    "visitor",
+    "--time",
+    "time",
+    "--item",
+    "page",
+]
 
 # A shell starts its background jobs with Ctrl-C ignored, and some tests rely on it.
 signal.signal(signal.SIGINT, signal.default_int_handler)

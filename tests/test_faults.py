@@ -9,21 +9,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import EXAMPLE, ROOT, python, wait_for_workers
+from conftest import EXAMPLE, VISITS, python, wait_for_workers
 from strategies import random_baskets
 
 import basketry as bk
 from basketry.engine.job import Job
 
-VISITS = [
-    ROOT / "examples" / "visits.csv",
-    "--sequence",
-    "visitor",
-    "--time",
-    "time",
-    "--item",
-    "page",
-]
 JOBS = {
     "a.csv": ["itemsets", EXAMPLE, "--min-count", "40", "--kind", "closed"],
     "a.parquet": ["sequences", *VISITS, "--min-count", "130"],

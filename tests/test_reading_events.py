@@ -9,20 +9,11 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from conftest import ROOT
+from conftest import VISITS
 
 import basketry as bk
 
 COLUMNS = {"sequence": "who", "time": "when", "item": "what"}
-VISITS = [
-    ROOT / "examples" / "visits.csv",
-    "--sequence",
-    "visitor",
-    "--time",
-    "time",
-    "--item",
-    "page",
-]
 
 
 def write(folder, text, name="events.csv"):

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from basketry.display import percent
+from basketry.engine.database import inverse_of
 from basketry.engine.lists import Int32s, Int64s
 from basketry.labels import Labels, Selection, listed
 
@@ -24,9 +25,7 @@ class Catalogue:
 
     @cached_property
     def items_by_code(self) -> Int32s:
-        items = np.empty_like(self.codes)
-        items[self.codes] = np.arange(len(items))
-        return items
+        return inverse_of(self.codes)
 
     def items_of(self, selection: Selection, name: str) -> list[int]:
         """The items that the option `name` lists, ascending."""

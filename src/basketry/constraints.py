@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import Any, TypedDict
 
@@ -45,11 +45,17 @@ def length_range(given: Mapping[str, Any], noun: str = "length") -> tuple[int, i
     return least, min(most, ANY_LENGTH)
 
 
-def constraints_from(given: Mapping[str, Any], items: Catalogue, min_count: int) -> Constraints:
-    required = items.items_of(given.get("all_of"), "all_of")
-    excluded = items.items_of(given.get("none_of"), "none_of")
+def required_and_excluded(
+    given: Mapping[str, Any], numbers_of: Callable[[Selection, str], list[int]]
+) -> tuple[list[int], list[int]]:
+    required, excluded = (numbers_of(given.get(name), name) for name in ("all_of", "none_of"))
     if set(required) & set(excluded):
         raise BasketryError(f"{option('all_of')} and {option('none_of')} name the same item.")
+    return required, excluded
+
+
+def constraints_from(given: Mapping[str, Any], items: Catalogue, min_count: int) -> Constraints:
+    required, excluded = required_and_excluded(given, items.items_of)
     usable = items.counts >= min_count
     usable[excluded] = False
     budgets = _budgets(given, items, np.flatnonzero(usable))

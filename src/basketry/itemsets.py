@@ -10,7 +10,7 @@ from basketry.charts import views
 from basketry.engine import recount
 from basketry.engine.job import Job, RunOptions
 from basketry.engine.lists import Flags, Lists
-from basketry.engine.thresholds import Share, minimum_count, whole_number
+from basketry.engine.thresholds import Share, whole_number
 from basketry.errors import plural
 from basketry.labels import Labels, Selection, listed
 from basketry.results import Column, Result
@@ -60,10 +60,7 @@ class CountedPatterns(Result):
         """The patterns that meet every condition given."""
         items = self._members()
         keep = lists_matching(items, self.labels, all_of, any_of, none_of)
-        if min_support is not None or min_count is not None:
-            keep &= self.numbers("count") >= minimum_count(
-                self.n_transactions, min_support, min_count
-            )
+        keep &= self._reaches(min_support, min_count)
         if min_length is not None:
             keep &= items.lengths >= whole_number("min_length", min_length, least=1)
         if max_length is not None:

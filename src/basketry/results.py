@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from basketry import arrays, display
 from basketry.charts import views
-from basketry.engine.lists import Lists, spans
+from basketry.engine.lists import Flags, Lists, spans
 from basketry.engine.threads import map_ahead, stable_order
-from basketry.engine.thresholds import whole_number
+from basketry.engine.thresholds import Share, minimum_count, whole_number
 from basketry.errors import BasketryError, did_you_mean, plural
 from basketry.extras import import_extra
 from basketry.io import export
@@ -171,6 +171,12 @@ class Result(ABC):
             keys = np.where(np.isnan(keys), -np.inf, keys) if keys.dtype.kind == "f" else keys
             chosen = self[keys >= np.partition(keys, -n)[-n]]
         return chosen.sort([by, "count", *self.list_names])[:n]
+
+    def _reaches(self, min_support: Share | None, min_count: int | None) -> Flags | bool:
+        """Which rows reach a threshold; with none, all do."""
+        if min_support is None and min_count is None:
+            return True
+        return self.numbers("count") >= minimum_count(self.n_transactions, min_support, min_count)
 
     def batches(self, entries: int = ENTRIES_PER_BATCH) -> Iterator[Self]:
         """Consecutive slices of about this many items. An empty result gives one."""

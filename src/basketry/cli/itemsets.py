@@ -20,7 +20,7 @@ from basketry.cli.options import (
     flag,
     pattern_limit,
 )
-from basketry.cli.printing import check_output, deliver, read_and_tell, typed_labels
+from basketry.cli.printing import check_count, check_output, deliver, read_and_tell, typed_labels
 
 KINDS = "frequent, closed, maximal, essential, generators, disjunction-free or non-derivable."
 
@@ -61,8 +61,7 @@ def itemsets(
 ) -> None:
     """List the frequent itemsets, or one of their condensed families."""
     check_output(file, output)
-    if count and (output or top):
-        raise bk.BasketryError("--count prints one number, so it goes with neither -o nor --top.")
+    check_count(count, output, top)
     limit = pattern_limit(max_patterns)
     baskets = read_and_tell(file, reading, run)
     given: dict[str, Any] = (

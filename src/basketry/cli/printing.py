@@ -67,6 +67,11 @@ def check_output(file: str, output: str | None) -> None:
         check_output_differs(file, output)
 
 
+def check_count(count: bool, output: str | None, top: int | None) -> None:
+    if count and (output or top):
+        raise bk.BasketryError("--count prints one number, so it goes with neither -o nor --top.")
+
+
 def deliver(
     batches: Iterable["Result"], output: str | None, ranked_by: str | None = "count"
 ) -> None:

@@ -21,7 +21,14 @@ from basketry.cli.options import (
     flag,
     pattern_limit,
 )
-from basketry.cli.printing import check_output, deliver, read_and_tell, tell_reading, typed_labels
+from basketry.cli.printing import (
+    check_count,
+    check_output,
+    deliver,
+    read_and_tell,
+    tell_reading,
+    typed_labels,
+)
 
 Confidence = Annotated[str, flag("The least confidence: 0.2 or 20%.", "SHARE")]
 MaxConsequent = Annotated[int | None, flag("The most items on the right.", "N")]
@@ -76,8 +83,7 @@ def sequences(
 ) -> None:
     """Find what happens in order, in event rows or in SPMF's text."""
     check_output(file, output)
-    if count and (output or top):
-        raise bk.BasketryError("--count prints one number, so it goes with neither -o nor --top.")
+    check_count(count, output, top)
     limit, events = pattern_limit(max_patterns), _read(file, reading, run)
     given: dict[str, Any] = (
         threshold.given() | shape.for_data(events) | run.given() | {"kind": kind}

@@ -44,6 +44,13 @@ def set_first_bits(bitset: Int64s, n_bits: int) -> Int64s:
     return bitset
 
 
+def inverse_of(codes: Int32s) -> Int32s:
+    """Each code's item, or -1."""
+    items = np.full(codes.max(initial=-1) + 1, -1, np.int32)
+    items[codes] = np.arange(len(codes))
+    return items
+
+
 @dataclass(frozen=True)
 class Database:
     rows: Lists
@@ -128,9 +135,7 @@ class Database:
 
     @cached_property
     def items_by_code(self) -> Int32s:
-        items = np.full(self.codes.max(initial=-1) + 1, -1, np.int32)
-        items[self.codes] = np.arange(len(self.codes))
-        return items
+        return inverse_of(self.codes)
 
     def coded_rows(self, rows: Int64s | None = None) -> Lists:
         lists = self.rows if rows is None else self.rows.take(rows)

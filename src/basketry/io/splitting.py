@@ -42,7 +42,7 @@ def split_in_pieces(source: Delimited, given: Given, notes: list[str]) -> Iterat
     wanted, known_top = _wanted_columns(source, given)
     pieces = source.text.pieces(source.separator, wanted)
     first, top = _under_top(next(pieces), known_top, given)
-    if top.header is None and given.get("names") is None and given.get("sequence") is None:
+    if top.header is None and given.get("sequence") is None:
         header.check_first_row(first, given)
     sheets, n_rows = header.bodies_of(chain(iter([first]), pieces), top, given, notes), 0
     del first  # it is the largest

@@ -85,7 +85,8 @@ def _parse(values: pa.Array, order: str | None, local: bool, notes: list[str]) -
         return _from_temporal(values, local)
     times = _from_numbers(values)
     year, month, day = times.ticks // 10_000, times.ticks // 100 % 100, times.ticks % 100
-    is_plausible = (abs(year - 2000) <= 100) & (abs(month - 6.5) < 6) & (abs(day - 16) <= 15)
+    is_plausible = (year >= 1900) & (year <= 2100)
+    is_plausible &= (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
     if times.clock.scale > 1 or is_plausible.mean() <= 0.5:
         return times
     if (is_odd := (year < 1000) | (year > 9999)).any():

@@ -6,7 +6,7 @@ comes in linked slabs that are kept for reuse until `release`.
 
 from basketry.kernels.native.compiler import helper, inlined, kernel
 from basketry.kernels.native.machine import address_of, at_address, free, malloc
-from basketry.kernels.native.types import Anywhere, Int32s, Int64s, Struct
+from basketry.kernels.native.types import Anywhere, Bitsets, Int32s, Int64s, Struct
 
 ALIGNMENT = 64  # one vector
 SMALLEST_SLAB = 1 << 16
@@ -79,6 +79,11 @@ def int32s(arena: Arena, length: int) -> Int32s:
 
 @inlined
 def int64s(arena: Arena, length: int) -> Int64s:
+    return allocate(arena, 8 * length)
+
+
+@inlined
+def pointers(arena: Arena, length: int) -> Bitsets:
     return allocate(arena, 8 * length)
 
 

@@ -5,7 +5,7 @@ of a 64-row word and the cell's rows within it. A search stops at the first one,
 not empty usually costs a few loads, however large the data.
 """
 
-from basketry.kernels.matrix import Matrix, first_at_least, support
+from basketry.kernels.matrix import Matrix, first_at_least, row_has, support
 from basketry.kernels.native.compiler import helper, inlined
 from basketry.kernels.native.machine import WORD_BITS, low_bits, lowest_bit
 from basketry.kernels.native.types import Int32s, Int64s
@@ -27,10 +27,7 @@ PRESENT, ABSENT = 0, -1
 def _search_rows_for(matrix: Matrix, item: int, word: int, rows: int) -> int:
     holders = 0
     while rows:
-        row = word * WORD_BITS + lowest_bit(rows)
-        stop = matrix.row_starts[row + 1]
-        place = first_at_least(matrix.row_items, matrix.row_starts[row], stop, item)
-        if place < stop and matrix.row_items[place] == item:
+        if row_has(matrix, word * WORD_BITS + lowest_bit(rows), item):
             holders |= rows & -rows
         rows &= rows - 1
     return holders

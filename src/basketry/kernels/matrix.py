@@ -39,6 +39,13 @@ def first_at_least(ascending: Int32s, start: int, stop: int, value: int) -> int:
     return start
 
 
+@inlined
+def row_has(matrix: Matrix, row: int, item: int) -> bool:
+    stop = matrix.row_starts[row + 1]
+    place = first_at_least(matrix.row_items, matrix.row_starts[row], stop, item)
+    return place < stop and matrix.row_items[place] == item
+
+
 @kernel
 def count_distinct(
     starts: Int64s, members: Int32s, start: int, stop: int, last_list: Int32s, counts: Int64s

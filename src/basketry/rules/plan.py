@@ -189,7 +189,7 @@ def material_from_summary(summary: Summary, kind: str, shape: Shape) -> Material
         tree, counts, _ = summary.frequent_tree(limits.max_length)
     material = all_of_tree(tree, counts, len(codes))
     if kind == "maximal":
-        border = summary.contents.border.through(np.argsort(codes))
+        border = summary.contents.border.through(summary.catalogue.items_by_code)
         material = replace(material, sets=border, set_counts=summary.contents.border_counts)
     sets, is_required = material.sets, np.isin(np.arange(len(codes)), limits.required)
     keep = (material.set_counts >= shape.min_count) & (sets.lengths <= limits.max_length)
@@ -205,7 +205,7 @@ def rule_team(
     sets, database = material.sets, material.database
     longest = int(sets.lengths.max(initial=0))
     room = longest + shape.max_negated + shape.max_alternatives + 1
-    n_frequent = int(np.count_nonzero(items.counts >= shape.min_count))
+    n_frequent = items.n_frequent(shape.min_count)
     shared: dict[str, Any] = {
         "n_rows": items.n_rows,
         "n_items": n_frequent,

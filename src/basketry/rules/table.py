@@ -13,7 +13,7 @@ from basketry.charts import views
 from basketry.engine import recount
 from basketry.engine.job import Job, RunOptions
 from basketry.engine.lists import Flags, Int64s, Lists
-from basketry.engine.thresholds import Share, minimum_count, real_number, share, whole_number
+from basketry.engine.thresholds import Share, real_number, share, whole_number
 from basketry.errors import BasketryError, check_choice, option, plural
 from basketry.itemsets import lists_matching
 from basketry.labels import Selection, listed
@@ -142,10 +142,7 @@ class Rules(Result):
             if any(map(listed, conditions)):
                 named = Lists.side_by_side([self.lists(n) for n in names if n in self.stored])
                 keep &= lists_matching(named, self.labels, *conditions)
-        if min_support is not None or min_count is not None:
-            keep &= self.numbers("count") >= minimum_count(
-                self.n_transactions, min_support, min_count
-            )
+        keep &= self._reaches(min_support, min_count)
         # Each measure is one correctly rounded division, so a value on the threshold equals it.
         if min_confidence is not None:
             keep &= self.numbers("confidence") >= float(

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 from basketry.catalogue import why_empty
 from basketry.clocks import Duration
-from basketry.constraints import length_range
+from basketry.constraints import length_range, required_and_excluded
 from basketry.engine.advice import advising
 from basketry.engine.chunks import Found
 from basketry.engine.job import MAX_PATTERNS, RunOptions, start_job
@@ -46,9 +46,7 @@ def _query(
     sequences: Sequences, kind: str, min_count: int, given: Mapping[str, Any]
 ) -> SequenceQuery:
     check_choice("kind", kind, KINDS)
-    required, excluded = (sequences.labels.codes_of(given.get(n), n) for n in ("all_of", "none_of"))
-    if set(required) & set(excluded):
-        raise BasketryError(f"{option('all_of')} and {option('none_of')} name the same item.")
+    required, excluded = required_and_excluded(given, sequences.labels.codes_of)
     ticks = {
         n: sequences.clock.ticks_in(n, given[n]) for n in _TIME_LIMITS if given.get(n) is not None
     }

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from basketry.engine.job import Job, RunOptions
 from basketry.engine.lists import Lists, Steps
 from basketry.engine.sequences.containment import best_rules
-from basketry.engine.thresholds import Share, minimum_count, share, whole_number
+from basketry.engine.thresholds import Share, share, whole_number
 from basketry.errors import plural
 from basketry.labels import Named, listed
 from basketry.results import Column, Result
@@ -62,10 +62,7 @@ class SequenceRules(Result):
         keep = self.numbers("confidence") >= float(
             share("min_confidence", min_confidence, allow_zero=True)
         )
-        if min_support is not None or min_count is not None:
-            keep &= self.numbers("count") >= minimum_count(
-                self.n_transactions, min_support, min_count
-            )
+        keep &= self._reaches(min_support, min_count)
         return self[keep]
 
     def recommend(

@@ -4,7 +4,7 @@ A child shares its parent's columns and narrows only the cover, until so few row
 squeezing the others out of every column pays.
 """
 
-from basketry.kernels.arena import allocate, int64s
+from basketry.kernels.arena import int64s, pointers
 from basketry.kernels.bitsets import count_common, intersect, is_subset, squeeze, words_for
 from basketry.kernels.itemsets.node import CLOSED, COLUMNS, MAXIMAL, Node, Search, list_frequent
 from basketry.kernels.native.compiler import helper, inlined
@@ -99,7 +99,7 @@ def allocate_columns(search: Search, child: Node, n_rows: int) -> Int64s:
     words = child.words = words_for(n_rows)
     cells = int64s(search.arena, (child.n_items + 1) * words)
     fill_bytes(cells, 0, 8 * (child.n_items + 1) * words)
-    child.columns = allocate(search.arena, 8 * child.n_items)
+    child.columns = pointers(search.arena, child.n_items)
     for index in range(child.n_items):
         child.columns[index] = cells + index * words
     child.cover = cells + child.n_items * words
@@ -124,6 +124,6 @@ def columns_to_columns(search: Search, node: Node, child: Node, uses: int) -> No
         _squeeze_columns(search, node, child)
         return
     child.layout, child.words = COLUMNS, node.words
-    child.columns = allocate(search.arena, 8 * child.n_items)
+    child.columns = pointers(search.arena, child.n_items)
     for index in range(child.n_items):
         child.columns[index] = node.columns[child.sources[index]]

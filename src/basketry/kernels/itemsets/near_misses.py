@@ -5,12 +5,11 @@ holds, and merged rows keep the bits that they all had. A set is a generator whe
 that hold it, each member's bit is clear in some.
 """
 
-from basketry.kernels.arena import allocate, int32s, int64s
+from basketry.kernels.arena import int32s, int64s, pointers
 from basketry.kernels.itemsets.masks import finish_masks, transpose
 from basketry.kernels.itemsets.node import Node, Search
-from basketry.kernels.native.compiler import helper, inlined
+from basketry.kernels.native.compiler import helper
 from basketry.kernels.native.machine import choose, extract_bits, low_bits
-from basketry.kernels.native.types import Bitsets
 from basketry.kernels.native.vectors import (
     BLOCK_WORDS,
     N_LANES,
@@ -22,16 +21,11 @@ from basketry.kernels.native.vectors import (
 )
 
 
-@inlined
-def _pointers(search: Search, length: int) -> Bitsets:
-    return allocate(search.arena, 8 * length)
-
-
 @helper
 def gather_near_misses(search: Search, node: Node, most_rows: int) -> None:
     """Change a node's layout, from the whole data's columns, if they exist and the rows are few."""
     data, path, length = search.data, search.reporter.path, search.reporter.length
-    columns, n_items = _pointers(search, node.n_items + length), node.n_items
+    columns, n_items = pointers(search.arena, node.n_items + length), node.n_items
     for index in range(n_items + length):
         item = node.items[index] if index < n_items else path[index - n_items]
         columns[index] = data.columns[item]

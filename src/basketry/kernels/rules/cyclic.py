@@ -1,6 +1,6 @@
 """Judges rules in each unit of time. The rows of a matrix are grouped by unit."""
 
-from basketry.kernels.matrix import Matrix, first_at_least, support
+from basketry.kernels.matrix import Matrix, row_has, support
 from basketry.kernels.native.compiler import helper, inlined, kernel
 from basketry.kernels.native.machine import product_at_least
 from basketry.kernels.native.types import Int32s, Int64s, Struct
@@ -23,11 +23,9 @@ class Sides(Struct):
 
 
 @inlined
-def _row_has(data: Matrix, row: int, sides: Sides, rule: int) -> bool:
-    start, stop = data.row_starts[row], data.row_starts[row + 1]
+def _has_side(data: Matrix, row: int, sides: Sides, rule: int) -> bool:
     for entry in range(sides.starts[rule], sides.starts[rule + 1]):
-        place = first_at_least(data.row_items, start, stop, sides.items[entry])
-        if place == stop or data.row_items[place] != sides.items[entry]:
+        if not row_has(data, row, sides.items[entry]):
             return False
     return True
 
@@ -43,9 +41,9 @@ def _n_missed(units: Units, antecedents: Sides, consequents: Sides, rule: int) -
     for unit in range(units.n_units):
         fired = right = 0
         while place < stop and data.item_rows[place] < units.stops[unit]:
-            if _row_has(data, data.item_rows[place], antecedents, rule):
+            if _has_side(data, data.item_rows[place], antecedents, rule):
                 fired += 1
-                right += _row_has(data, data.item_rows[place], consequents, rule)
+                right += _has_side(data, data.item_rows[place], consequents, rule)
             place += 1
         n_missed += right < units.min_counts[unit] or not product_at_least(
             right, units.confidence_denominator, fired, units.confidence_numerator

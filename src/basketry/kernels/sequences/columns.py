@@ -7,11 +7,11 @@ pattern `ends`, and those `after` the first of them. An item follows in as many 
 its last position among those, so counting is one intersection.
 """
 
-from basketry.kernels.arena import allocate, int32s, int64s
+from basketry.kernels.arena import int32s, int64s, pointers
 from basketry.kernels.bitsets import count_common, intersect, squeeze
 from basketry.kernels.native.compiler import helper, inlined
 from basketry.kernels.native.machine import WORD_BITS, fill_bytes, lowest_bit, popcount, shift_right
-from basketry.kernels.native.types import Bitsets, Int32s, Int64s
+from basketry.kernels.native.types import Int32s, Int64s
 from basketry.kernels.native.vectors import (
     BLOCK_WORDS,
     Block,
@@ -43,11 +43,6 @@ def _zeroed(search: Search, words: int) -> Int64s:
     bitset = int64s(search.arena, words)
     fill_bytes(bitset, 0, 8 * words)
     return bitset
-
-
-@inlined
-def _pointers(search: Search, length: int) -> Bitsets:
-    return allocate(search.arena, 8 * length)
 
 
 @inlined
@@ -92,7 +87,7 @@ def rows_to_columns(search: Search, node: Node) -> None:
     node.lasts, node.after = _zeroed(search, words), int64s(search.arena, words)
     fill_bytes(node.after, -1, 8 * words)
     node.sequence_at = int32s(search.arena, 0 if search.kind == FREQUENT else position + 1)
-    node.columns = _pointers(search, node.n_following)
+    node.columns = pointers(search.arena, node.n_following)
     seen_in = int32s(search.arena, node.n_following + 1)
     fill_bytes(seen_in, -1, 4 * (node.n_following + 1))
     for index in range(node.n_following):
@@ -165,7 +160,7 @@ def count_in_columns(search: Search, node: Node, index: int, child: Node) -> Non
     room, words, min_count = node.n_following + node.n_candidates + 1, node.words, search.min_count
     child.items = items = int32s(search.arena, 2 * room)
     child.counts = counts = items + room
-    child.columns = columns = _pointers(search, room)
+    child.columns = columns = pointers(search.arena, room)
     n_kept = 0
     for other in range(node.n_following):
         count = count_common(child.after, node.columns[other] + words, words)
